@@ -1,0 +1,1 @@
+//! Fits a request to a language model into its token budget.
