@@ -1,0 +1,90 @@
+//! Splits long text into chunks whose token counts add up to the count of the whole.
+//!
+//! A tokenizer cuts text into pieces with a pattern, then merges bytes within each piece. Merging needs
+//! tens of bytes of memory for each byte of a piece and more than linear time, so pieces must be bounded.
+//!
+//! A *seam* is a place between two characters that no piece can span. The o200k and cl100k patterns never
+//! look behind, so the text after a seam splits as it would in the whole. They look ahead only from
+//! whitespace that does not end in a line break, and no seam follows that, so the text before it does too.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// The longest run with no end of a word, number or line in it that is still counted exactly: 48 KiB.
+// A multiple of 3 and of a large power of 2, so that cuts in a run of one character fall between its tokens
+// where possible: digits are grouped in threes, and other repeats mostly merge by doubling.
+pub const MAX_UNBROKEN_BYTES: usize = 48 << 10;
+
+/// Matches the two characters around a seam.
+static SEAM: LazyLock<Regex> = LazyLock::new(|| {
+    let pairs = [
+        // Whitespace can open a piece, but only line breaks can trail other characters in one.
+        r"\S[^\S\r\n]",
+        // A word goes on only with letters, combining marks or a contraction.
+        r"\p{L}[^\p{L}\p{M}']",
+        // Digits share a piece with nothing else.
+        r"\p{N}\P{N}",
+        r"[^\s\p{N}]\p{N}",
+        // A line break is followed in its piece only by whitespace or, in o200k, by slashes.
+        r"[\r\n][^\s/]",
+    ];
+    Regex::new(&pairs.join("|")).expect("the pattern is valid")
+});
+
+/// Chunks of at most `max_bytes`, which must hold any one character. Each ends at a seam if it has one.
+pub(crate) fn split(mut text: &str, max_bytes: usize) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = if text.len() <= max_bytes { text.len() } else { chunk_end(text, max_bytes) };
+        let (chunk, rest) = text.split_at(end);
+        text = rest;
+        (!chunk.is_empty()).then_some(chunk)
+    })
+}
+
+fn chunk_end(text: &str, max_bytes: usize) -> usize {
+    let window = &text[..text.floor_char_boundary(max_bytes)];
+    // Ordinary text has a seam every few bytes, so the first search reads next to nothing.
+    let late = window.floor_char_boundary(max_bytes / 2);
+    let pair = SEAM.find_at(window, late).or_else(|| SEAM.find_iter(window).last());
+    pair.map_or(window.len(), |pair| window.ceil_char_boundary(pair.start() + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One or more characters from every class that the patterns tell apart.
+    const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中ǅʰ\u{301}\u{93e}。😀\0";
+
+    #[test]
+    fn cutting_at_any_seam_leaves_the_tokens_as_they_are() {
+        let alphabet: Vec<char> = ALPHABET.chars().collect();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut seams = 0;
+        for oracle in [tiktoken_rs::o200k_base_singleton(), tiktoken_rs::cl100k_base_singleton()] {
+            for _ in 0..10_000 {
+                let text: String = (0..10).filter_map(|_| rng.choice(&alphabet)).collect();
+                let whole = oracle.encode_ordinary(&text);
+                for (start, first) in text.char_indices() {
+                    if SEAM.find_at(&text, start).is_some_and(|pair| pair.start() == start) {
+                        let (left, right) = text.split_at(start + first.len_utf8());
+                        let parts = [oracle.encode_ordinary(left), oracle.encode_ordinary(right)];
+                        assert_eq!(parts.concat(), whole, "{left:?} | {right:?}");
+                        seams += 1;
+                    }
+                }
+            }
+        }
+        assert!(seams > 20_000, "only {seams} seams were tried");
+    }
+
+    #[test]
+    fn only_a_run_longer_than_a_chunk_is_cut_inside() {
+        let chunks = |text| split(text, 8).collect::<Vec<_>>();
+        assert_eq!(chunks("a bcdefg hi"), ["a", " bcdefg", " hi"]);
+        assert_eq!(chunks("a bcdefghijk"), ["a", " bcdefgh", "ijk"]);
+        assert_eq!(chunks("中中中中中"), ["中中", "中中", "中"]);
+        assert!(chunks("").is_empty());
+    }
+}
