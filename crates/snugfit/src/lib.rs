@@ -1,1 +1,52 @@
-//! Fits a request to a language model into its token budget.
+//! A request to a language model comes back valid and within its token budget, or is refused with
+//! a breakdown of what is too big. Nothing is ever cut silently.
+//!
+//! ```
+//! let body = r#"{"model": "gpt-4o", "messages": [{"role": "user", "content": "Hello!"}]}"#;
+//! let fitted = snugfit::fit(body, &snugfit::Options::with_budget(32_000))?;
+//! eprintln!("{}", fitted.report);
+//! assert_eq!(fitted.body, body);
+//! # Ok::<(), snugfit::Error>(())
+//! ```
+//!
+//! The crate touches no network, disk, clock or environment. The same input and options give the
+//! same output everywhere.
+
+mod breakdown;
+mod budget;
+mod cache;
+mod error;
+mod fit;
+mod format;
+mod json;
+mod marker;
+mod model;
+mod note;
+mod options;
+mod outline;
+mod plan;
+mod report;
+mod request;
+mod shorten;
+mod size;
+mod window;
+mod write;
+
+pub use crate::cache::clear_cache;
+pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
+pub use crate::fit::{Fitted, count, fit};
+pub use crate::format::Format;
+pub use crate::options::Options;
+pub use crate::report::{
+    BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding, FindingKind,
+    LargeItem, Place, Report, Status,
+};
+pub use crate::window::{
+    TokenCount, WindowLimit, WindowMessage, Windowed, truncate_context, window, window_json,
+};
+
+/// The largest body that is accepted.
+pub const MAX_BODY_BYTES: usize = 64 << 20;
+
+/// The deepest nesting of arrays and objects that is accepted, as in most JSON parsers.
+pub const MAX_NESTING: usize = 128;

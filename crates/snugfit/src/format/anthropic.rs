@@ -1,0 +1,73 @@
+//! Anthropic Messages.
+
+use super::Wire;
+use super::scanned::{
+    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, Source, Tool, ToolResult, given, list,
+    parts,
+};
+use crate::Invalid;
+use crate::json::Json;
+
+pub(super) struct Anthropic;
+
+impl Wire for Anthropic {
+    fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
+        let format = request.get("output_config").get("format").or(request.get("output_format"));
+        Ok(Preamble {
+            instructions: parts(request, "system", block)?,
+            instructions_field: "system",
+            tools: list(request, "tools")?.map(|node| Tool { node }).collect(),
+            response_schema: format.get("schema").present(),
+            max_output: request.get("max_tokens").as_u64(),
+            elsewhere: given(request, &["mcp_servers", "thread"]),
+        })
+    }
+
+    fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
+        Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts(entry, "content", block)?))
+    }
+
+    /// Clients switch between a string and one block to move their cache marker. Separate blocks
+    /// give both the same prefix.
+    fn joins_text(&self) -> bool {
+        false
+    }
+}
+
+fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
+    let call = |outlasts_step| {
+        let (id, name, arguments) = (block.get("id"), block.get("name"), block.get("input"));
+        Kind::Call(Call { id, name, arguments, outlasts_step })
+    };
+    let reasoning = |text, hidden| Kind::Reasoning(Reasoning { text, hidden, removable: true });
+    Ok(match &*block.get("type").text() {
+        "text" => Kind::text(block, "text")?,
+        "image" => Kind::media(MediaKind::Image, source(block.get("source"))),
+        "document" => Kind::media(MediaKind::Document, source(block.get("source"))),
+        "tool_use" => call(false),
+        "server_tool_use" | "mcp_tool_use" => call(true),
+        "tool_result" => Kind::Result(ToolResult {
+            id: block.get("tool_use_id"),
+            parts: parts(block, "content", self::block)?,
+            running: block.get("status").text() == "running",
+            sealed: false,
+        }),
+        "thinking" => reasoning(block.get("thinking"), block.get("signature")),
+        "redacted_thinking" => reasoning(Json::default(), block.get("data")),
+        "compaction" | "tool_reference" | "tool_addition" | "tool_removal" => Kind::State,
+        kind if kind.ends_with("_tool_result") => {
+            let content = if kind == "tool_search_tool_result" { Kind::State } else { Kind::Unknown };
+            let parts = vec![Part::new(block.get("content"), content)];
+            Kind::Result(ToolResult { id: block.get("tool_use_id"), parts, running: false, sealed: true })
+        }
+        _ => Kind::Unknown,
+    })
+}
+
+fn source(source: Json<'_>) -> Source<'_> {
+    match &*source.get("type").text() {
+        "base64" => Source::of_data(source.get("data")),
+        "text" | "content" => Source::Text(source.get("data").or(source.get("content"))),
+        _ => Source::Elsewhere,
+    }
+}

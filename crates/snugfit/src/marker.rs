@@ -1,0 +1,71 @@
+//! The words that snugfit leaves where it omits something. Each depends only on what it replaces,
+//! so that the next call writes the same.
+
+use std::fmt;
+
+use crate::format::scanned::MediaKind;
+
+/// How every marker starts.
+pub(crate) const PREFIX: &str = "[snugfit:";
+/// How the stub of a cleared result starts.
+pub(crate) const CLEARED: &str = "[snugfit: cleared";
+/// Stands in a message that held only reasoning, since no message may be empty.
+pub(crate) const REASONING_REMOVED: &str = "[snugfit: reasoning removed]";
+
+pub(crate) fn cleared(tokens: u64) -> String {
+    format!("{CLEARED} {} tokens of old output]", Thousands(tokens))
+}
+
+pub(crate) fn media_removed(kind: MediaKind) -> String {
+    let noun = match kind {
+        MediaKind::Image => "image",
+        MediaKind::Document => "document",
+        MediaKind::Audio => "audio",
+        MediaKind::Video => "video",
+    };
+    format!("{PREFIX} {noun} removed to fit the context window]")
+}
+
+/// Marks a gap of `count` lines, items or the like. `more` is empty or starts with a space.
+pub(crate) fn omitted(count: usize, noun: &str, more: &str) -> String {
+    format!("{PREFIX} {} omitted.{more}]", Counted(count as u64, noun))
+}
+
+/// Marks the end of an array or object of which only the start is shown.
+pub(crate) fn first_of(shown: usize, all: usize, noun: &str, more: &str) -> String {
+    format!("{PREFIX} first {} of {} shown.{more}]", Thousands(shown as u64), Counted(all as u64, noun))
+}
+
+/// What the first marker in a tool result adds: the whole size, and how to get the rest.
+pub(crate) fn about_result(tokens: u64) -> String {
+    format!(
+        " The whole result is {} tokens; to see the rest, ask the tool for less at a time.",
+        Thousands(tokens)
+    )
+}
+
+/// What the first marker in a user's message adds.
+pub(crate) fn about_input(tokens: u64) -> String {
+    format!(" The whole message is {} tokens, too long for the context window.", Thousands(tokens))
+}
+
+/// A number with commas between its thousands.
+pub(crate) struct Thousands(pub u64);
+
+impl fmt::Display for Thousands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            ..1000 => f.pad(&self.0.to_string()),
+            number => f.pad(&format!("{},{:03}", Self(number / 1000), number % 1000)),
+        }
+    }
+}
+
+/// A number and a noun that agrees with it.
+pub(crate) struct Counted<'a>(pub u64, pub &'a str);
+
+impl fmt::Display for Counted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}{}", Thousands(self.0), self.1, if self.0 == 1 { "" } else { "s" })
+    }
+}

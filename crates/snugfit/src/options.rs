@@ -1,0 +1,74 @@
+use serde::de::DeserializeOwned;
+
+use crate::json::{Document, Json};
+use crate::{Format, Invalid, InvalidKind};
+
+/// How to read and fit a request. The defaults take everything from the body.
+///
+/// A body may carry the same options in a top-level `"snugfit"` object. Those win over these.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// The most input tokens allowed. Without it, the budget follows from the window.
+    pub budget: Option<u64>,
+    /// The model's context window, of which some is kept for the reply.
+    pub window: Option<u64>,
+    /// The model to count for, in place of the one that the body names. The body keeps its own.
+    pub model: Option<String>,
+    /// The wire format. Without it, the format is recognised from the body.
+    pub format: Option<Format>,
+    /// Cut nothing, and refuse a request that does not fit.
+    pub strict: bool,
+    /// As a last resort, cut the middle of the latest user message.
+    pub cut_user_input: bool,
+    /// Positions in the history, from 0, that stay as they are, each with its whole step.
+    pub pin: Vec<usize>,
+}
+
+impl Options {
+    /// The defaults, with a budget of input tokens.
+    pub fn with_budget(budget: u64) -> Self {
+        Self { budget: Some(budget), ..Self::default() }
+    }
+
+    /// These options, overridden by those in a JSON object. A null leaves an option as it is.
+    ///
+    /// # Errors
+    /// If the text is not an object, or names an unknown option, or gives a value of the wrong kind.
+    pub fn overridden_by(mut self, json: &str) -> Result<Self, Invalid> {
+        let document = Document::parse(json).filter(|document| document.root().is_object());
+        let document = document.ok_or_else(|| fault("expected an object of options"))?;
+        for (name, value) in document.root().members().filter(|(_, value)| !value.is_null()) {
+            let name = name.text();
+            self.set(&name, value).map_err(|error| error.within(name))?;
+        }
+        Ok(self)
+    }
+
+    fn set(&mut self, name: &str, value: Json<'_>) -> Result<(), Invalid> {
+        const TOKENS: &str = "a whole number of tokens";
+        const FLAG: &str = "true or false";
+        match name {
+            "budget" => self.budget = read(value, TOKENS)?,
+            "window" => self.window = read(value, TOKENS)?,
+            "model" => self.model = read(value, "a model's name")?,
+            "format" => self.format = Some(value.text().parse()?),
+            "strict" => self.strict = read(value, FLAG)?,
+            "cut_user_input" => self.cut_user_input = read(value, FLAG)?,
+            "pin" => self.pin = read(value, "an array of positions in the history, from 0")?,
+            _ => {
+                return Err(fault(
+                    "unknown option; the options are budget, window, model, format, strict, cut_user_input and pin",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read<T: DeserializeOwned>(value: Json<'_>, expected: &str) -> Result<T, Invalid> {
+    serde_json::from_str(value.raw()).map_err(|_| fault(format!("expected {expected}")))
+}
+
+fn fault(why: impl Into<String>) -> Invalid {
+    Invalid::new(InvalidKind::Option, "", why)
+}

@@ -1,0 +1,188 @@
+//! Prices what a format has scanned.
+
+use std::borrow::Cow;
+
+use super::{Call, Head, Item, ReasoningKind, Role, Slots, StoredNote, ToolResult};
+use crate::cache::Key;
+use crate::format::Candidates;
+use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
+use crate::json::Json;
+use crate::model::{Model, Pricer};
+use crate::note::{self, Note};
+use crate::report::{Block, Blocks};
+use crate::size::{Cost, Size, Weight};
+use crate::{Format, Invalid, marker};
+
+impl Head {
+    pub fn new(request: Json<'_>, format: Format, model_name: Option<String>) -> Result<Self, Invalid> {
+        let preamble = format.wire().preamble(request)?;
+        let pricer = Pricer { model: Model::named(model_name.as_deref()) };
+        Ok(Self {
+            format,
+            candidates: Candidates::for_preamble(request),
+            model_name,
+            context: Key::of_value(&(format, &pricer)),
+            instructions: Cost::new(pricer.instructions(&preamble), 0),
+            instructions_field: preamble.instructions_field,
+            tools: Cost::new(pricer.tools(&preamble), 0),
+            max_output: preamble.max_output,
+            elsewhere: preamble.elsewhere,
+            slots: Slots::new(&pricer),
+            pricer,
+        })
+    }
+}
+
+impl Slots {
+    fn new(pricer: &Pricer) -> Self {
+        // Text counts a little differently beside other text, or wrapped in JSON.
+        const SEAMS: u64 = 4;
+        const MANY: u64 = 999_999_999;
+        let slot = |text: &str| Weight::text(pricer.text(text).at_most + SEAMS);
+        let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()));
+        Self {
+            stub: slot(&marker::cleared(MANY)).max(slot(&marker::media_removed(MediaKind::Document))),
+            excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY)))
+                .percent(150),
+            note: slot(&Note::longest_header()) + Weight::text(framing.at_most),
+            label: slot(note::REQUEST_LABEL),
+        }
+    }
+}
+
+impl Item {
+    pub fn new(entry: Json<'_>, key: Key, candidates: Candidates, head: &Head) -> Result<Self, Invalid> {
+        let message = head.format.wire().message(entry)?;
+        let mut item = Self {
+            key,
+            role: message.role,
+            candidates,
+            // The entry and its comma.
+            weight: Weight { bytes: entry.raw().len() as u64 + 1, ..Weight::default() },
+            blocks: Blocks::default(),
+            words: Cost::default(),
+            media: Cost::default(),
+            media_parts: 0,
+            reasoning: Cost::default(),
+            reasoning_kind: reasoning_kind(&message),
+            calls: Vec::new(),
+            results: Vec::new(),
+            note: None,
+            has_cache_marker: false,
+            has_state: false,
+            has_unmeasured: false,
+        };
+        item.charge(Block::History, Cost::new(head.pricer.message_framing(&message), 0));
+        for part in &message.parts {
+            item.add(part, &head.pricer);
+        }
+        Ok(item)
+    }
+
+    fn add(&mut self, part: &Part<'_>, pricer: &Pricer) {
+        self.observe(part);
+        let cost = part_cost(part, pricer);
+        match &part.kind {
+            Kind::Text(text) if self.role == Role::User => self.add_words(&text.text(), cost, pricer),
+            Kind::Media(_) if self.role == Role::User => {
+                self.media += cost;
+                self.media_parts += 1;
+            }
+            Kind::Call(call) => self.calls.push(Call { id: id(call.id), outlasts_step: call.outlasts_step }),
+            Kind::Result(result) => self.add_result(result, pricer),
+            Kind::Reasoning(_) => return self.reasoning += cost,
+            _ => {}
+        }
+        self.charge(block_of(part, Block::History), cost);
+    }
+
+    fn add_words(&mut self, text: &str, whole: Cost, pricer: &Pricer) {
+        let (own, Some(note)) = Note::split(text) else { return self.words += whole };
+        let cost = |text: &str| Cost::new(pricer.text(text), text.len());
+        let own = if own.is_empty() { Cost::default() } else { cost(own) };
+        self.words += own;
+        self.note = Some(Box::new(StoredNote {
+            cost: Cost { tokens: whole.tokens.saturating_sub(own.tokens), weight: whole.weight - own.weight },
+            messages: note.messages,
+            tokens: note.tokens,
+            earlier: note.earlier.iter().map(|words| cost(words).weight).collect(),
+            request: note.request.map(cost),
+        }));
+    }
+
+    fn add_result(&mut self, result: &scanned::ToolResult<'_>, pricer: &Pricer) {
+        let mut cost = Cost::default();
+        let mut fixed = result.sealed;
+        for part in &result.parts {
+            self.observe(part);
+            let part_cost = part_cost(part, pricer);
+            self.charge(block_of(part, Block::ToolResults), part_cost);
+            cost += part_cost;
+            fixed |= match part.kind {
+                Kind::State => true,
+                Kind::Text(text) => text.raw()[1..].starts_with(marker::CLEARED) && cost.tokens < 200,
+                _ => false,
+            };
+        }
+        self.results.push(ToolResult { id: id(result.id), cost, running: result.running, fixed });
+    }
+
+    fn observe(&mut self, part: &Part<'_>) {
+        self.has_cache_marker |= part.cache_marker.is_some();
+        match &part.kind {
+            Kind::State => self.has_state = true,
+            Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
+            _ => {}
+        }
+    }
+
+    fn charge(&mut self, block: Block, cost: Cost) {
+        let block = if self.role == Role::Instruction { Block::Instructions } else { block };
+        self.blocks[block] += cost.tokens;
+        self.weight += Weight { bytes: 0, ..cost.weight };
+    }
+}
+
+pub(crate) fn part_cost(part: &Part<'_>, pricer: &Pricer) -> Cost {
+    let size: Size = pricer.part(part);
+    let mut cost = Cost::new(size, part.node.raw().len());
+    cost.weight.images =
+        u64::from(matches!(&part.kind, Kind::Media(media) if media.kind == MediaKind::Image));
+    cost
+}
+
+/// A user's own words in a message, without any note.
+pub(crate) fn own_words<'a>(message: &Message<'a>) -> Vec<Cow<'a, str>> {
+    let own = |part: &Part<'a>| {
+        let Kind::Text(text) = part.kind else { return None };
+        let text = text.text();
+        let own = Note::split(&text).0;
+        Some(if own.len() == text.len() { text } else { Cow::Owned(own.to_owned()) })
+    };
+    message.parts.iter().filter_map(own).filter(|words| !words.is_empty()).collect()
+}
+
+fn id(id: Json<'_>) -> Key {
+    Key::of(id.text_or_raw().as_bytes())
+}
+
+fn block_of(part: &Part<'_>, usual: Block) -> Block {
+    match part.kind {
+        Kind::Media(_) => Block::Media,
+        Kind::State => Block::Instructions,
+        _ => usual,
+    }
+}
+
+fn reasoning_kind(message: &Message<'_>) -> ReasoningKind {
+    let removable = |part: &Part<'_>| match &part.kind {
+        Kind::Reasoning(reasoning) => Some(reasoning.removable),
+        _ => None,
+    };
+    match message.parts.iter().find_map(removable) {
+        None => ReasoningKind::None,
+        Some(false) => ReasoningKind::Attached,
+        Some(true) if message.parts.iter().all(|part| removable(part).is_some()) => ReasoningKind::Alone,
+        Some(true) => ReasoningKind::Removable,
+    }
+}

@@ -1,0 +1,167 @@
+//! A request as sizes and structure, with no JSON left in it. This is all that the planner sees.
+
+mod build;
+mod tally;
+
+use std::sync::Arc;
+
+pub(crate) use self::build::{own_words, part_cost};
+pub(crate) use self::tally::Tally;
+use crate::cache::{Footprint, Key};
+use crate::format::Candidates;
+pub(crate) use crate::format::scanned::Role;
+use crate::model::Pricer;
+use crate::report::Blocks;
+use crate::size::{Cost, Weight};
+use crate::{Format, Place};
+
+pub(crate) struct Outline {
+    pub head: Arc<Head>,
+    pub items: Vec<Arc<Item>>,
+    /// The bytes of the body outside its items.
+    pub other_bytes: u64,
+}
+
+impl Outline {
+    pub fn place(&self, index: usize) -> Place {
+        Place::entry(self.head.format.wire().history_field(), index)
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(self, self.items.iter().map(|item| &**item))
+    }
+
+    /// What a request with no history would weigh.
+    pub fn head_weight(&self) -> Weight {
+        Weight { bytes: self.other_bytes, ..self.head.instructions.weight + self.head.tools.weight }
+    }
+}
+
+/// Everything outside the history.
+pub(crate) struct Head {
+    pub format: Format,
+    /// The formats that these fields allow.
+    pub candidates: Candidates,
+    pub model_name: Option<String>,
+    pub pricer: Pricer,
+    /// Stands for the format and the pricer in cache keys.
+    pub context: Key,
+    pub instructions: Cost,
+    pub instructions_field: &'static str,
+    pub tools: Cost,
+    pub max_output: Option<u64>,
+    /// Fields that bring in content which the body does not hold.
+    pub elsewhere: Vec<&'static str>,
+    pub slots: Slots,
+}
+
+/// Upper bounds on what snugfit's own text takes, so that the planner need not write it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slots {
+    /// A stub in place of a result, media or reasoning.
+    pub stub: Weight,
+    /// The least that a result or message can be shortened to.
+    pub excerpt: Weight,
+    /// A note that quotes nothing.
+    pub note: Weight,
+    /// The label on a quotation in the note.
+    pub label: Weight,
+}
+
+/// One entry of the history. It depends on nothing around it, so it is cached by content.
+#[derive(Debug)]
+pub(crate) struct Item {
+    pub key: Key,
+    pub role: Role,
+    /// The formats that this entry allows.
+    pub candidates: Candidates,
+    /// The whole entry, less the tokens of its reasoning, which count only in some places.
+    pub weight: Weight,
+    /// The estimate by block, likewise. A user's words are under `history`.
+    pub blocks: Blocks<u64>,
+    /// A user's own text, without any note.
+    pub words: Cost,
+    /// A user's own media.
+    pub media: Cost,
+    pub media_parts: u64,
+    pub reasoning: Cost,
+    pub reasoning_kind: ReasoningKind,
+    pub calls: Vec<Call>,
+    pub results: Vec<ToolResult>,
+    pub note: Option<Box<StoredNote>>,
+    pub has_cache_marker: bool,
+    /// Whether later steps rely on something in it.
+    pub has_state: bool,
+    /// Whether it refers to content that the body does not hold.
+    pub has_unmeasured: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ReasoningKind {
+    None,
+    /// It can go while the rest of its step stays.
+    Removable,
+    /// It could go, but its message holds nothing else.
+    Alone,
+    /// It goes only with its step.
+    Attached,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    pub id: Key,
+    /// Whether its result may come in a later step.
+    pub outlasts_step: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ToolResult {
+    pub id: Key,
+    /// Its content, without framing.
+    pub cost: Cost,
+    /// Whether more results for the same call will follow.
+    pub running: bool,
+    /// Whether it must stay as it is, or is a stub already.
+    pub fixed: bool,
+}
+
+/// A note from an earlier fit, which the caller stored and sent back.
+#[derive(Debug)]
+pub(crate) struct StoredNote {
+    pub cost: Cost,
+    pub messages: u64,
+    pub tokens: u64,
+    pub earlier: Vec<Weight>,
+    pub request: Option<Cost>,
+}
+
+impl Item {
+    /// Whether a user asks for something here. Media alone does so only in a step without results,
+    /// since agents send screenshots as user messages.
+    pub fn is_request(&self, step_has_results: bool) -> bool {
+        !self.words.is_zero() || (self.media_parts > 0 && !step_has_results)
+    }
+
+    /// What a user sent: words and media.
+    pub fn input(&self) -> Cost {
+        self.words + self.media
+    }
+
+    /// The estimate for the whole entry.
+    pub fn tokens(&self) -> u64 {
+        self.blocks.total() + self.reasoning.tokens
+    }
+}
+
+impl Footprint for Item {
+    fn footprint(&self) -> usize {
+        let note = self.note.as_ref().map_or(0, |note| size_of::<StoredNote>() + size_of_val(&*note.earlier));
+        self.calls.capacity() * size_of::<Call>() + self.results.capacity() * size_of::<ToolResult>() + note
+    }
+}
+
+impl Footprint for Head {
+    fn footprint(&self) -> usize {
+        self.model_name.as_ref().map_or(0, String::len)
+    }
+}

@@ -1,0 +1,49 @@
+use super::{Item, Outline};
+use crate::model::Retention;
+use crate::report::{Block, Blocks};
+use crate::size::{Cost, Weight};
+
+/// The size of a whole request. A fitted request is tallied just as a new one is.
+#[derive(Clone, Copy)]
+pub(crate) struct Tally {
+    pub blocks: Blocks<u64>,
+    pub weight: Weight,
+}
+
+impl Tally {
+    /// Tallies the head of `outline` with any history.
+    pub fn of<'a>(outline: &Outline, items: impl Iterator<Item = &'a Item>) -> Self {
+        let mut blocks = Blocks::default();
+        blocks[Block::Instructions] = outline.head.instructions.tokens;
+        blocks[Block::Tools] = outline.head.tools.tokens;
+        let mut weight = outline.head_weight();
+        let forgets = outline.head.pricer.model.reasoning == Retention::CurrentTurn;
+        let mut reasoning = Cost::default();
+        let (mut task, mut latest) = (None, 0);
+        for item in items {
+            blocks += &item.blocks;
+            weight += item.weight;
+            reasoning += item.reasoning;
+            if !item.words.is_zero() {
+                latest = if task.is_some() { item.words.tokens } else { 0 };
+                task.get_or_insert(item.words.tokens);
+                if forgets {
+                    reasoning = Cost::default();
+                }
+            }
+            if let Some(request) = item.note.as_ref().and_then(|note| note.request) {
+                latest = request.tokens;
+            }
+        }
+        let input = (task.unwrap_or(0) + latest).min(blocks[Block::History]);
+        blocks[Block::UserInput] = input;
+        blocks[Block::History] += reasoning.tokens;
+        blocks[Block::History] -= input;
+        weight.tokens += reasoning.weight.tokens;
+        Self { blocks, weight }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.blocks.total()
+    }
+}

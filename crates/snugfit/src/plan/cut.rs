@@ -1,0 +1,174 @@
+//! Rung 2: moving the two cursors, and sizing the note.
+
+use super::Quote;
+use super::replay::{Cut, Replay, Request, Survival};
+use super::steps::Hold;
+use crate::size::Weight;
+
+/// A cut takes the history down to this share of the room, so that many calls pass before the next.
+const AFTER_CUT_PERCENT: u64 = 60;
+/// This share of the room is kept as recent steps in full, while older ones are cleared.
+const RECENT_PERCENT: u64 = 30;
+/// However large the newest step is, this share of what it leaves goes to the steps before it.
+const BESIDE_NEWEST_PERCENT: u64 = 30;
+/// Users state their rules once, so this share of the room is for their earlier messages.
+const QUOTES_PERCENT: u64 = 15;
+
+impl Replay<'_> {
+    /// Clears, then drops, until the history is well within its room.
+    pub(super) fn cut_history(&mut self) {
+        let (newest, room) = (self.ledger.newest(), self.room());
+        let (sums, total) = (&self.ledger.sums, self.ledger.total());
+        let newest_weight = (total.full - sums[newest].full) - (total.dropped - sums[newest].dropped);
+        let beside_newest = newest_weight + (room - newest_weight).percent(BESIDE_NEWEST_PERCENT);
+        let goal = self.budget - (room - room.percent(AFTER_CUT_PERCENT).max(beside_newest));
+        let deepest = self.deepest_cut();
+        let quotes = room.percent(QUOTES_PERCENT).min(self.budget - self.weight_after(&deepest));
+
+        let mut cut = self.cut_at(self.cut.dropped, self.cut.cleared, quotes);
+        let is_recent = |step: usize| (total.full - sums[step].full).fits(room.percent(RECENT_PERCENT));
+        while cut.cleared < newest && !self.weight_after(&cut).fits(goal) && !is_recent(cut.cleared) {
+            cut = self.cut_at(cut.dropped, cut.cleared + 1, quotes);
+        }
+        let only_cleared = cut;
+        while cut.dropped < newest && !self.weight_after(&cut).fits(goal) {
+            cut = self.cut_at(cut.dropped + 1, cut.cleared, quotes);
+        }
+        // A note can outweigh the little that it replaces.
+        if self.weight_after(&only_cleared).fits(self.weight_after(&cut)) {
+            cut = only_cleared;
+        }
+        if !self.weight_after(&cut).fits(self.budget) {
+            cut = self.cut_at(deepest.dropped, deepest.cleared, quotes);
+        }
+        self.commit(cut);
+    }
+
+    /// The cut that leaves least, with a note that quotes no earlier message. The newest step goes
+    /// only if it has no results, and nothing else is enough.
+    pub(super) fn deepest_cut(&self) -> Cut {
+        let newest = self.ledger.newest();
+        let at = |dropped| self.cut_at(dropped, newest, Weight::default());
+        let lighter = |one: Cut, other: Cut| {
+            if self.weight_after(&one).fits(self.weight_after(&other)) { one } else { other }
+        };
+        let cut = lighter(at(self.cut.dropped), at(newest.max(self.cut.dropped)));
+        let step = self.ledger.step(newest);
+        let can_go = step.hold == Hold::Free && step.request.is_some() && !step.has_results;
+        if can_go && !self.weight_after(&cut).fits(self.budget) { lighter(cut, at(newest + 1)) } else { cut }
+    }
+
+    pub(super) fn weight_after(&self, cut: &Cut) -> Weight {
+        self.weight(cut, self.reasoning_from_after_a_cut())
+    }
+
+    /// The history with its cursors at these steps, and up to `quotes` for earlier messages.
+    fn cut_at(&self, dropped: usize, cleared: usize, quotes: Weight) -> Cut {
+        let mut cut = Cut { dropped, cleared: cleared.max(dropped), ..Cut::default() };
+        cut.request = self.request.map(|request| (request, self.survival(request, dropped)));
+        cut.extra = self.ledger.tied_weight(dropped) + self.request_extra(&cut);
+        if dropped > 0 {
+            cut.quotes = quotes.min(self.quotable(&cut));
+            cut.extra += self.ledger.outline.head.slots.note + cut.quotes;
+        }
+        cut
+    }
+
+    fn survival(&self, request: Request, dropped: usize) -> Survival {
+        let Quote::Item(index) = request.quote else { return Survival::Carried };
+        let step = self.ledger.step(request.step);
+        if request.step >= dropped || step.hold != Hold::Free || step.tied_until >= dropped {
+            return Survival::InPlace;
+        }
+        // The note holds only text, and must not put the request ahead of an older one that stays.
+        let follows_staying = self.ledger.steps.first_held_request.is_some_and(|held| held < request.step);
+        if self.ledger.item(index).media_parts > 0 || follows_staying {
+            Survival::HoldsStep
+        } else {
+            Survival::Carried
+        }
+    }
+
+    /// What the current request adds by surviving the cursors.
+    fn request_extra(&self, cut: &Cut) -> Weight {
+        let Some((request, survival)) = cut.request else { return Weight::default() };
+        let media = match request.quote {
+            Quote::Item(index) if request.step < cut.cleared && !request.is_shortened => {
+                self.ledger.media_saving(self.ledger.item(index))
+            }
+            _ => Weight::default(),
+        };
+        match survival {
+            Survival::InPlace => media,
+            Survival::HoldsStep => media + self.ledger.staying_weight(request.step),
+            Survival::Carried if cut.dropped == 0 => Weight::default(),
+            Survival::Carried => self.ledger.quote_weight(request.weight),
+        }
+    }
+
+    /// An upper bound on what quoting every earlier message would take.
+    fn quotable(&self, cut: &Cut) -> Weight {
+        let newly_dropped = self.ledger.sums[cut.dropped].quotes - self.ledger.sums[self.cut.dropped].quotes;
+        let current = match cut.request {
+            Some((request, Survival::Carried | Survival::HoldsStep)) if request.step >= self.cut.dropped => {
+                if request.quote == Quote::StoredRequest {
+                    0
+                } else {
+                    self.ledger.quote_weight(request.weight).tokens
+                }
+            }
+            _ => 0,
+        };
+        let already = match self.stored_note() {
+            Some(note) if self.cut.dropped == 0 => {
+                note.cost.weight
+                    + self.ledger.outline.head.slots.label.percent(100 * note.earlier.len() as u64)
+            }
+            _ => self.cut.quotes,
+        };
+        let superseded = self.superseded_request().map(|(_, weight)| weight).unwrap_or_default();
+        Weight::text(newly_dropped.saturating_sub(current)) + already + superseded
+    }
+
+    /// The request that the last cut spared, once another has followed it.
+    fn superseded_request(&self) -> Option<(Quote, Weight)> {
+        let (request, survival) = self.cut.request?;
+        let is_current = self.request.is_some_and(|current| current.quote == request.quote);
+        let words = match request.quote {
+            Quote::Item(index) => self.ledger.item(index).words.weight,
+            _ => request.weight,
+        };
+        (survival != Survival::InPlace && !is_current && words.tokens > 0)
+            .then(|| (request.quote, self.ledger.quote_weight(words)))
+    }
+
+    /// Moves the cursors, and lets the note absorb the words of the users whose steps go.
+    fn commit(&mut self, mut cut: Cut) {
+        if cut.dropped > 0 {
+            let current = self.request.map(|request| request.quote);
+            let steps = (self.cut.dropped..cut.dropped).rev().map(|number| self.ledger.step(number));
+            let newly_dropped = steps
+                .filter(|step| step.hold == Hold::Free && step.tied_until < cut.dropped)
+                .flat_map(|step| step.items.clone().rev())
+                .filter(|&index| {
+                    !self.ledger.item(index).words.is_zero() && current != Some(Quote::Item(index))
+                })
+                .map(|index| {
+                    (Quote::Item(index), self.ledger.quote_weight(self.ledger.item(index).words.weight))
+                });
+            let candidates =
+                newly_dropped.chain(self.superseded_request()).chain(self.quoted.iter().copied());
+            let mut used = Weight::default();
+            let within_room = |&(_, weight): &(Quote, Weight)| {
+                let fits = (used + weight).fits(cut.quotes);
+                used += if fits { weight } else { Weight::default() };
+                fits
+            };
+            self.quoted = candidates.filter(within_room).collect();
+            cut.extra = cut.extra - cut.quotes + used;
+            cut.quotes = used;
+        }
+        self.cut = cut;
+        self.break_prefix();
+    }
+}

@@ -1,0 +1,137 @@
+//! Rungs 0 and 3: limits on the newest results, and on what users wrote.
+
+use super::replay::{Replay, Request};
+use super::steps::Hold;
+use super::{Quote, Refusal};
+use crate::size::Weight;
+
+/// A message that was refused in its day leaves an excerpt of this share of the room.
+const REFUSED_INPUT_PERCENT: u64 = 5;
+
+impl Replay<'_> {
+    /// The newest step's results that can be cut, as they arrived.
+    fn new_results(&self) -> Vec<Weight> {
+        let step = self.ledger.step(self.ledger.newest());
+        let items = self.ledger.items(&step.items).filter(|_| step.hold != Hold::Pinned);
+        items
+            .flat_map(|(_, item)| self.ledger.cuttable_results(item))
+            .map(|result| result.cost.weight)
+            .collect()
+    }
+
+    fn new_results_under(&self, cap: Option<Weight>) -> Weight {
+        self.new_results().into_iter().map(|result| cap.map_or(result, |cap| result.min(cap))).sum()
+    }
+
+    fn new_results_now(&self) -> Weight {
+        self.new_results_under(self.ledger.limits[self.ledger.newest()].results)
+    }
+
+    fn excerpt(&self) -> Weight {
+        self.ledger.outline.head.slots.excerpt
+    }
+
+    /// Has the newest results share `room`. Small ones stay whole.
+    pub(super) fn cap_new_results(&mut self, room: Weight) {
+        if !self.new_results_now().fits(room) {
+            let cap = room.ceiling(&self.new_results()).max(self.excerpt());
+            self.ledger
+                .limit_newest(|limits| limits.results = Some(limits.results.map_or(cap, |old| old.min(cap))));
+        }
+    }
+
+    /// Shrinks the newest results further, if giving up all the history would not be enough.
+    pub(super) fn shrink_new_results_to_fit(&mut self) {
+        let excess = self.weight_after(&self.deepest_cut()) - self.budget;
+        self.cap_new_results(self.new_results_now() - excess);
+    }
+
+    /// The least that rungs 0 to 2 can bring the request to.
+    pub(super) fn least(&self) -> Weight {
+        let shrinkable = self.new_results_now() - self.new_results_under(Some(self.excerpt()));
+        let uncut = self.weight(&self.cut, self.reasoning_from);
+        let deepest = self.weight_after(&self.deepest_cut());
+        (if uncut.fits(deepest) { uncut } else { deepest }) - shrinkable
+    }
+
+    /// Gives the task back its words as soon as there is a way to fit them.
+    pub(super) fn restore_task(&mut self) {
+        let Some(limit) = self.task_limit.take() else { return };
+        if self.least().fits(self.budget) {
+            self.break_prefix();
+        } else {
+            self.task_limit = Some(limit);
+        }
+    }
+
+    /// Rung 3, for a request that the lower rungs cannot fit.
+    pub(super) fn shorten_input(&mut self) -> Result<(), Refusal> {
+        let is_pinned = |step: usize| self.ledger.step(step).hold == Hold::Pinned;
+        let task = self.task_limit.map_or(self.task_weight(), |limit| self.task_weight().min(limit));
+        let request = self.request.map(|request| request.weight).unwrap_or_default();
+        // A task that no call could have fitted must not decide the fate of the steps after it.
+        let was_hopeless = !self.is_final && self.room().tokens == 0;
+        let may_cut_task = (self.request.is_some() || self.options.cut_user_input || was_hopeless)
+            && !self.ledger.steps.task_step.is_some_and(is_pinned);
+        let may_cut_request =
+            self.options.cut_user_input && !self.request.is_some_and(|request| is_pinned(request.step));
+        let wants = [(task, may_cut_task), (request, may_cut_request)];
+        let wants: Vec<Weight> =
+            wants.into_iter().filter(|&(_, may_cut)| may_cut).map(|(want, _)| want).collect();
+
+        let rest = self.least() - wants.iter().copied().sum();
+        let needed = rest + wants.iter().map(|want| want.min(self.excerpt())).sum();
+        if !needed.fits(self.budget) {
+            self.stub_refused_request();
+            return Err(Refusal { needed });
+        }
+        let limit = (self.budget - rest).ceiling(&wants).max(self.excerpt());
+        // Text that has been sent before makes room for the calls to come, so that it is cut once.
+        let newest = self.ledger.newest();
+        let halved = limit.percent(50).max(self.excerpt());
+        let limit_at = |step: Option<usize>| if step == Some(newest) { limit } else { halved };
+        if may_cut_task && !task.fits(limit) {
+            self.task_limit = Some(limit_at(self.ledger.steps.task_step));
+            self.break_prefix();
+        }
+        if let Some(request) = self.request.filter(|request| may_cut_request && !request.weight.fits(limit)) {
+            self.limit_request(request, limit_at(Some(request.step)));
+        }
+        let needed = self.least();
+        if needed.fits(self.budget) { Ok(()) } else { Err(Refusal { needed }) }
+    }
+
+    /// In the newest step the limit is put on the message itself. Elsewhere it holds in the note.
+    fn limit_request(&mut self, request: Request, limit: Weight) {
+        self.request = Some(Request { weight: request.weight.min(limit), is_shortened: true, ..request });
+        if request.step == self.ledger.newest() && request.quote != Quote::StoredRequest {
+            self.ledger.limit_newest(|limits| limits.request = Some(limit));
+        }
+    }
+
+    /// A past call that was refused moves no cursor. If its request was the cause, that becomes a stub.
+    fn stub_refused_request(&mut self) {
+        let newest = self.ledger.newest();
+        let Some(request) = self.request.filter(|request| request.step == newest) else { return };
+        let slots = self.ledger.outline.head.slots;
+        let task = self.task_limit.unwrap_or(self.task_weight());
+        let is_the_cause =
+            !(request.weight + slots.note + slots.label).fits(self.room() + (task - self.excerpt()));
+        if is_the_cause && !self.is_final && self.ledger.step(newest).hold != Hold::Pinned {
+            self.limit_request(request, self.room().percent(REFUSED_INPUT_PERCENT).max(self.excerpt()));
+        }
+    }
+
+    /// The latest user message reaches the model whole, unless the caller has said otherwise.
+    pub(super) fn check_request_is_whole(&self) -> Result<(), Refusal> {
+        let missing = match (self.request, self.task_limit) {
+            _ if self.options.cut_user_input || !self.is_final => return Ok(()),
+            (Some(Request { quote: Quote::Item(index), weight, is_shortened: true, .. }), _) => {
+                self.ledger.item(index).input().weight - weight
+            }
+            (None, Some(limit)) => self.task_weight() - limit,
+            _ => return Ok(()),
+        };
+        Err(Refusal { needed: self.least() + missing })
+    }
+}

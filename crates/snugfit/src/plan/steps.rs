@@ -1,0 +1,116 @@
+//! Divides a history into the units that stay or go whole.
+
+use std::ops::Range;
+
+use super::Host;
+use super::pairing::pair_calls;
+use crate::Finding;
+use crate::outline::{Item, Outline, ReasoningKind, Role};
+
+/// What the model said, and all that came back before it was called again. The first step is the
+/// opening, before it said anything. Dropping whole steps keeps roles alternating and calls paired.
+pub(super) struct Step {
+    pub items: Range<usize>,
+    /// Its last item in which a user asks for something.
+    pub request: Option<usize>,
+    pub has_results: bool,
+    pub hold: Hold,
+    /// The last step that a call ties this one to. It can go only together with that one.
+    pub tied_until: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Hold {
+    Free,
+    /// Never dropped, though its results can be cleared.
+    Stays,
+    /// Never changed.
+    Pinned,
+}
+
+pub(crate) struct Steps {
+    pub(super) steps: Vec<Step>,
+    /// The first user message.
+    pub(super) task: Option<usize>,
+    pub(super) task_step: Option<usize>,
+    pub(super) host: Host,
+    /// The first step after the opening that has a request and may stay behind the drop cursor.
+    pub(super) first_held_request: Option<usize>,
+    /// Calls and results that arrived without their partners.
+    pub findings: Vec<Finding>,
+}
+
+impl Steps {
+    pub fn new(outline: &Outline, pins: &[usize]) -> Self {
+        let mut steps = divide(outline);
+        let task_step = steps.iter().position(|step| step.request.is_some());
+        let task = task_step.and_then(|step| {
+            let step = &mut steps[step];
+            step.hold = Hold::Stays;
+            step.items.clone().find(|&index| outline.items[index].is_request(step.has_results))
+        });
+        // A greeting or a compaction block may come before the first user message.
+        let opening =
+            usize::from(steps.get(1).is_some_and(|step| step.hold == Hold::Stays) && task_step != Some(0));
+        let host = host(outline, steps[opening].items.end);
+        for &pin in pins {
+            let step = steps.partition_point(|step| step.items.end <= pin);
+            if outline.items[pin].role != Role::Instruction {
+                steps[step].hold = Hold::Pinned;
+            }
+        }
+        let findings = pair_calls(outline, &mut steps);
+        let is_held =
+            |step: &Step| step.request.is_some() && (step.hold != Hold::Free || step.tied_until > 0);
+        let first_held_request = (opening + 1..steps.len()).find(|&number| is_held(&steps[number]));
+        Self { steps, task, task_step, host, first_held_request, findings }
+    }
+}
+
+fn divide(outline: &Outline) -> Vec<Step> {
+    let starting_at =
+        |start, hold| Step { items: start..start, request: None, has_results: false, hold, tied_until: 0 };
+    let mut steps = Vec::with_capacity(outline.items.len() / 2 + 1);
+    let mut step = starting_at(0, Hold::Stays);
+    let mut last_role = None;
+    let mut is_plain = true;
+    for (index, item) in outline.items.iter().enumerate() {
+        let starts_step = match (last_role, item.role) {
+            (_, Role::Instruction) => false,
+            // A run of plain messages from one side has no parts that depend on each other.
+            (Some(last), role) if last == role => is_plain && is_plain_message(item),
+            (_, role) => role == Role::Assistant,
+        };
+        if starts_step {
+            steps.push(std::mem::replace(&mut step, starting_at(index, Hold::Free)));
+            is_plain = true;
+        }
+        step.items.end = index + 1;
+        if item.role == Role::Instruction {
+            continue;
+        }
+        last_role = Some(item.role);
+        is_plain &= is_plain_message(item);
+        step.has_results |= item.role != Role::Assistant && !item.results.is_empty();
+        if item.is_request(step.has_results) {
+            step.request = Some(index);
+        }
+        if item.has_state {
+            step.hold = Hold::Stays;
+        }
+    }
+    steps.push(step);
+    steps
+}
+
+fn is_plain_message(item: &Item) -> bool {
+    item.calls.is_empty() && item.results.is_empty() && item.reasoning_kind == ReasoningKind::None
+}
+
+/// The place for the note, at the end of an opening of `end` items.
+fn host(outline: &Outline, end: usize) -> Host {
+    match outline.items[..end].iter().rposition(|item| item.role != Role::Instruction) {
+        Some(last) if outline.items[last].role == Role::User => Host::Item(last),
+        _ => Host::Before(end),
+    }
+}

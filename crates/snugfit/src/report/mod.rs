@@ -1,0 +1,222 @@
+//! What snugfit tells its caller. A report holds sizes and positions, never message text.
+
+mod blocks;
+mod display;
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+pub use self::blocks::{BeforeAfter, Block, Blocks};
+use crate::Format;
+
+/// The account of one fit. It prints readably, and serialises to the documented JSON.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// What became of the request.
+    pub status: Status,
+    /// The model that tokens were counted for, as it was named.
+    pub model: Option<String>,
+    /// The wire format that the body was read in.
+    pub format: Format,
+    /// The most input tokens allowed.
+    pub budget: u64,
+    /// Where the budget came from.
+    pub budget_from: BudgetSource,
+    /// Tokens in the request as it arrived.
+    pub requested: u64,
+    /// The best estimate of the tokens in the request as it leaves.
+    pub tokens: u64,
+    /// An upper bound on `tokens`. This is the figure that is held to the budget.
+    pub at_most: u64,
+    /// Tokens by block. The `after` figures add up to `tokens`.
+    pub blocks: Blocks<BeforeAfter>,
+    /// Every cut, in the order of the history.
+    pub changes: Vec<Change>,
+    /// What was noticed and not changed.
+    pub findings: Vec<Finding>,
+}
+
+/// The size of a request.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Count {
+    /// The model that tokens were counted for, as it was named.
+    pub model: Option<String>,
+    /// The wire format that the body was read in.
+    pub format: Format,
+    /// The best estimate of what the provider will report.
+    pub tokens: u64,
+    /// An upper bound, whose margin grows with what is uncertain in this request.
+    pub at_most: u64,
+    /// Tokens by block. They add up to `tokens`.
+    pub blocks: Blocks<u64>,
+    /// What was noticed on the way.
+    pub findings: Vec<Finding>,
+}
+
+/// Defines an enum whose variants have one name, used in JSON and in text alike.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant,)+ }
+
+        impl $name {
+            /// Every variant, in order.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The name that reports and options use.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text),+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+pub(crate) use named_enum;
+
+named_enum! {
+    /// What became of a request.
+    Status {
+        /// It fitted as it was.
+        Unchanged = "unchanged",
+        /// It was cut to fit.
+        Fitted = "fitted",
+        /// It was refused.
+        Overflow = "overflow",
+    }
+}
+
+named_enum! {
+    /// Where a budget came from.
+    BudgetSource {
+        /// The `budget` option.
+        Budget = "budget",
+        /// The `window` option, less room for the reply.
+        Window = "window",
+        /// The model's limits in the catalogue, less room for the reply.
+        Catalogue = "catalogue",
+    }
+}
+
+named_enum! {
+    /// The kinds of cut.
+    ChangeKind {
+        /// A tool result was shortened.
+        CapToolResult = "cap_tool_result",
+        /// A retrieved passage was left out.
+        DropPassage = "drop_passage",
+        /// An old tool result became a stub.
+        ClearToolResult = "clear_tool_result",
+        /// An old image, document or recording became a stub.
+        DropMedia = "drop_media",
+        /// Old steps gave way to a note.
+        DropHistory = "drop_history",
+        /// Old steps gave way to a summary.
+        SummarizeHistory = "summarize_history",
+        /// Old or invalidated reasoning was removed.
+        DropReasoning = "drop_reasoning",
+        /// A user's message was shortened or summarised.
+        ShortenUserInput = "shorten_user_input",
+    }
+}
+
+named_enum! {
+    /// The kinds of thing that snugfit notices.
+    FindingKind {
+        /// The history arrived with a call or result that lacks its partner.
+        BrokenHistory = "broken_history",
+        /// The provider will add content that is not in the body.
+        UnmeasuredContent = "unmeasured_content",
+    }
+}
+
+/// One cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// What was done.
+    pub kind: ChangeKind,
+    /// Where, in the request as it arrived.
+    pub at: Place,
+    /// Tokens there before.
+    pub before: u64,
+    /// Tokens there after, markers included.
+    pub after: u64,
+}
+
+/// Something that was noticed and left as it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// What was noticed.
+    pub kind: FindingKind,
+    /// Where, in the request as it arrived.
+    pub at: Place,
+    /// The evidence.
+    pub why: String,
+}
+
+/// Why a request was refused.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Breakdown {
+    /// The tokens that remain, at most, after every cut that is allowed.
+    pub needed: u64,
+    /// The largest items, largest first.
+    pub largest: Vec<LargeItem>,
+    /// What would help, as sentences.
+    pub remedies: Vec<String>,
+}
+
+/// One of the largest items in a refused request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct LargeItem {
+    /// Where it is.
+    pub at: Place,
+    /// The block that holds most of it.
+    pub block: Block,
+    /// Its size.
+    pub tokens: u64,
+}
+
+/// A position in a request: `tools`, `messages[3]`, or `messages[2..40]` for entries 2 to 39.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The top-level field.
+    pub field: &'static str,
+    /// The first entry, and the one after the last. `None` means the whole field.
+    pub entries: Option<(usize, usize)>,
+}
+
+impl Place {
+    pub(crate) fn field(field: &'static str) -> Self {
+        Self { field, entries: None }
+    }
+
+    pub(crate) fn entry(field: &'static str, index: usize) -> Self {
+        Self { field, entries: Some((index, index + 1)) }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.entries {
+            None => f.write_str(self.field),
+            Some((start, end)) if end == start + 1 => write!(f, "{}[{start}]", self.field),
+            Some((start, end)) => write!(f, "{}[{start}..{end}]", self.field),
+        }
+    }
+}
+
+impl Serialize for Place {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,137 @@
+//! From bytes to an outline. Whatever has been seen before is looked up, not scanned.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use crate::cache::{self, Key};
+use crate::format::Candidates;
+use crate::json::{Body, Document, Field, Json};
+use crate::model::{Family, Model};
+use crate::outline::{Head, Item, Outline};
+use crate::{Format, Invalid, InvalidKind, Options};
+
+/// A body, the options that apply to it, and its outline.
+pub(crate) struct Request<'a, 'o> {
+    pub body: Body<'a>,
+    pub options: Cow<'o, Options>,
+    pub outline: Outline,
+}
+
+/// Why a history could not be read in the format that was tried.
+enum Misread {
+    Invalid(Invalid),
+    /// The entry at this position allows only these formats.
+    Foreign(usize, Candidates),
+}
+
+impl<'a, 'o> Request<'a, 'o> {
+    pub fn read(bytes: &'a [u8], options: &'o Options) -> Result<Self, Invalid> {
+        let body = Body::split(bytes)?;
+        let options = match body.options.as_ref().filter(|field| field.value != "null") {
+            Some(field) => {
+                Cow::Owned(options.clone().overridden_by(field.value).map_err(|e| e.within("snugfit"))?)
+            }
+            None => Cow::Borrowed(options),
+        };
+        let mut head = head(&body, &options, options.format)?;
+        let mut candidates = options.format.is_none().then_some(head.candidates);
+        let items = loop {
+            match (items(&body, &head, &mut candidates), candidates) {
+                (Ok(items), _) => break items,
+                (Err(Misread::Invalid(invalid)), _) => return Err(invalid),
+                (Err(Misread::Foreign(index, marks)), so_far) => {
+                    let so_far = so_far.unwrap_or(Candidates::ALL);
+                    let Some(format) = (so_far & marks).choose(head.format) else {
+                        let why = format!("this entry looks like {marks}, and the rest like {so_far}");
+                        return Err(
+                            unknown_format(why).within(format_args!("{}[{index}]", body.history_field))
+                        );
+                    };
+                    candidates = Some(so_far & marks);
+                    head = self::head(&body, &options, Some(format))?;
+                }
+            }
+        };
+        let item_bytes: usize = body.entries.iter().map(|entry| entry.len() + 1).sum();
+        let options_bytes = body.options.as_ref().map_or(0, |field| field.member.len());
+        let other_bytes = body.text.len().saturating_sub(item_bytes + options_bytes) as u64;
+        Ok(Self { body, options, outline: Outline { head, items, other_bytes } })
+    }
+}
+
+fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Arc<Head>, Invalid> {
+    let fields = body.fields.iter().map(|field| Key::of(field.member.as_bytes()));
+    let key = fields
+        .fold(Key::of_value(&(&options.model, format, body.history_field)), |key, field| field.within(key));
+    let head = cache::HEADS.get_or_try(key, || {
+        let text = fields_as_object(&body.fields)?;
+        let document = Document::index(&text, 0)?;
+        let request = document.root();
+        let named = request.get("model").or(request.get("modelId"));
+        let model = options.model.clone().or_else(|| named.is_string().then(|| named.text().into_owned()));
+        let format = format.map_or_else(|| guess(request, model.as_deref()), Ok)?;
+        Head::new(request, format, model).map(Arc::new)
+    })?;
+    check_history(body, &head)?;
+    Ok(head)
+}
+
+fn fields_as_object(fields: &[Field<'_>]) -> Result<String, Invalid> {
+    for field in fields {
+        Document::index(field.value, 1).map_err(|error| error.within(&field.name))?;
+    }
+    let members: Vec<&str> = fields.iter().map(|field| field.member).collect();
+    Ok(format!("{{{}}}", members.join(",")))
+}
+
+fn guess(request: Json<'_>, model: Option<&str>) -> Result<Format, Invalid> {
+    let for_claude = Model::named(model).family == Family::Claude && request.has("max_tokens");
+    let likely = if for_claude { Format::Anthropic } else { Format::OpenAiChat };
+    let format = Candidates::for_preamble(request).choose(likely);
+    format.ok_or_else(|| unknown_format("the request has fields of several formats".into()))
+}
+
+fn unknown_format(evidence: String) -> Invalid {
+    let why = format!("{evidence}; say which it is with the `format` option (--format)");
+    Invalid::new(InvalidKind::UnknownFormat, "", why)
+}
+
+fn check_history(body: &Body<'_>, head: &Head) -> Result<(), Invalid> {
+    let field = head.format.wire().history_field();
+    if body.history.is_empty() || body.history_field != field {
+        return Err(Invalid::shape(field, format!("missing from a request in the format {}", head.format)));
+    }
+    if !body.has_list() {
+        return Err(Invalid::shape(field, "expected an array"));
+    }
+    Ok(())
+}
+
+/// Reads the history. While the format is a guess, `candidates` narrows with each entry.
+fn items(
+    body: &Body<'_>,
+    head: &Head,
+    candidates: &mut Option<Candidates>,
+) -> Result<Vec<Arc<Item>>, Misread> {
+    let mut items = Vec::with_capacity(body.entries.len());
+    let depth = body.entry_depth();
+    for (index, entry) in body.entries.iter().enumerate() {
+        let invalid =
+            |error: Invalid| Misread::Invalid(error.within(format_args!("{}[{index}]", body.history_field)));
+        let check = |marks: Candidates| match candidates {
+            Some(_) if !marks.contains(head.format) => Err(Misread::Foreign(index, marks)),
+            _ => Ok(()),
+        };
+        let key = Key::of(entry.as_bytes());
+        let item = cache::ITEMS.get_or_try(key.within(head.context), || {
+            let document = Document::index(entry, depth).map_err(invalid)?;
+            let marks = Candidates::for_entry(document.root());
+            check(marks)?;
+            Item::new(document.root(), key, marks, head).map(Arc::new).map_err(invalid)
+        })?;
+        check(item.candidates)?;
+        *candidates = candidates.map(|so_far| so_far & item.candidates);
+        items.push(item);
+    }
+    Ok(items)
+}

@@ -1,0 +1,138 @@
+//! Edits to the parts of a tool result or a message.
+
+use crate::format::scanned::{Kind, Part};
+use crate::json::{Splice, quote};
+use crate::marker;
+use crate::note::Note;
+use crate::outline::{Head, part_cost};
+use crate::shorten::{Style, shorten};
+use crate::size::{Cost, Weight};
+
+pub(super) struct PartWriter<'a> {
+    splice: Splice<'a>,
+    head: &'a Head,
+}
+
+impl<'a> PartWriter<'a> {
+    pub fn new(entry: &'a str, head: &'a Head) -> Self {
+        Self { splice: Splice::new(entry), head }
+    }
+
+    pub fn finish(self) -> String {
+        self.splice.finish().into_owned()
+    }
+
+    pub fn remove(&mut self, part: &Part<'_>) {
+        self.splice.remove(part.node.raw());
+    }
+
+    /// Puts one text in place of several parts. It inherits their cache marker.
+    pub fn replace_all(&mut self, parts: &[&Part<'_>], text: &str) {
+        let Some((first, rest)) = parts.split_first() else { return };
+        match first.kind {
+            Kind::Text(string) if rest.is_empty() => self.splice.replace(string.raw(), quote(text)),
+            _ => {
+                let cache_marker = parts.iter().find_map(|part| part.cache_marker);
+                self.splice.replace(first.node.raw(), self.head.format.wire().text_part(text, cache_marker));
+            }
+        }
+        rest.iter().for_each(|part| self.remove(part));
+    }
+
+    pub fn clear(&mut self, parts: &[&Part<'_>]) {
+        let tokens = parts.iter().map(|part| self.cost(part).tokens).sum();
+        self.replace_all(parts, &marker::cleared(tokens));
+    }
+
+    pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
+        for part in parts {
+            if let Kind::Media(media) = &part.kind {
+                self.replace_all(&[part], &marker::media_removed(media.kind));
+            }
+        }
+    }
+
+    /// Brings `parts` within `limit`. Texts share the room, and anything else stays or goes whole.
+    pub fn shorten(&mut self, parts: &[&Part<'_>], limit: Weight, style: Style) {
+        // A note is no part of the message that hosts it.
+        let parts: Vec<(&Part<'_>, Cost)> =
+            parts.iter().map(|&part| (part, self.own_cost(part, style))).collect();
+        let tokens = parts.iter().map(|(_, cost)| cost.tokens).sum();
+        let about =
+            if style == Style::Prose { marker::about_input(tokens) } else { marker::about_result(tokens) };
+        let (stays, for_texts) = self.choose(&parts, limit);
+        let texts = parts.iter().zip(&stays).filter(|((part, _), stays)| **stays && is_text(part));
+        let share = for_texts.ceiling(&texts.map(|((_, cost), _)| cost.weight).collect::<Vec<_>>());
+
+        let parts: Vec<_> = parts.into_iter().zip(stays).collect();
+        for run in parts.chunk_by(|(_, one), (_, other)| !one && !other) {
+            match *run {
+                [((part, cost), true)] if is_text(part) && !cost.weight.fits(share) => {
+                    self.shorten_text(part, cost, share, style, &about);
+                }
+                [(_, true)] => {}
+                [((part @ Part { kind: Kind::Media(_), .. }, _), false)] => self.drop_media(&[part]),
+                _ => {
+                    let omitted: Vec<_> = run.iter().map(|((part, _), _)| *part).collect();
+                    self.replace_all(&omitted, &marker::omitted(omitted.len(), "part", &about));
+                }
+            }
+        }
+    }
+
+    /// Which parts can stay, taken in order, and the room that is left for the texts among them.
+    fn choose(&self, parts: &[(&Part<'_>, Cost)], limit: Weight) -> (Vec<bool>, Weight) {
+        let excerpt = self.head.slots.excerpt;
+        let least = |(part, cost): &(&Part<'_>, Cost)| {
+            if is_text(part) { cost.weight.min(excerpt) } else { cost.weight }
+        };
+        let all_stay = parts.iter().map(least).sum::<Weight>().fits(limit);
+        // The marker for the next gap is always provided for.
+        let mut left = if all_stay { limit } else { limit - excerpt };
+        let mut for_texts = Weight::default();
+        let mut stays = Vec::with_capacity(parts.len());
+        for entry in parts {
+            let closes_gap = stays.last() == Some(&false);
+            let needs = least(entry) + if closes_gap { excerpt } else { Weight::default() };
+            let fits = needs.fits(left) || entry.1.is_zero();
+            if fits {
+                left = left - needs;
+                for_texts += if is_text(entry.0) { least(entry) } else { Weight::default() };
+            }
+            stays.push(fits);
+        }
+        (stays, for_texts + left)
+    }
+
+    fn shorten_text(&mut self, part: &Part<'_>, cost: Cost, limit: Weight, style: Style, about: &str) {
+        let Kind::Text(string) = part.kind else { return };
+        let text = string.text();
+        let own = own_text(&text, style);
+        let count = |text: &str| self.head.pricer.text(text).at_most;
+        let shortened = shorten(own, cost.weight.tokens, limit, style, about, count) + &text[own.len()..];
+        self.splice.replace(string.raw(), quote(&shortened));
+    }
+
+    fn cost(&self, part: &Part<'_>) -> Cost {
+        part_cost(part, &self.head.pricer)
+    }
+
+    fn own_cost(&self, part: &Part<'_>, style: Style) -> Cost {
+        match part.kind {
+            Kind::Text(string) if style == Style::Prose => {
+                let text = string.text();
+                let own = own_text(&text, style);
+                Cost::new(self.head.pricer.text(own), own.len())
+            }
+            _ => self.cost(part),
+        }
+    }
+}
+
+fn is_text(part: &Part<'_>) -> bool {
+    matches!(part.kind, Kind::Text(_))
+}
+
+fn own_text(text: &str, style: Style) -> &str {
+    if style == Style::Prose { Note::split(text).0 } else { text }
+}
