@@ -1,0 +1,77 @@
+//! `snugfit fit`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use snugfit::{Error, Fitted, Invalid, Options};
+
+use crate::Exit;
+use crate::flags::{ModelFlags, StreamFlags};
+use crate::input::Input;
+use crate::output::Output;
+use crate::requests::{Handler, Outcome, serve};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The most input tokens allowed [default: the window, less room for the reply]
+    #[arg(long, value_name = "N")]
+    budget: Option<u64>,
+    /// The context window, for input and reply together [default: the model's]
+    #[arg(long, value_name = "N")]
+    window: Option<u64>,
+    #[command(flatten)]
+    model: ModelFlags,
+    /// Cut nothing: refuse a request that is over its budget
+    #[arg(long)]
+    strict: bool,
+    /// As a last resort, cut the middle out of the latest user message
+    #[arg(long)]
+    cut_user_input: bool,
+    /// Keep these messages whole, with their steps: positions from 0, as in 2,5
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    pin: Vec<usize>,
+    /// Write each request's report to this file, as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    stream: StreamFlags,
+}
+
+pub(crate) fn run(args: Args) -> Result<Exit> {
+    let Args { budget, window, model, strict, cut_user_input, pin, report, stream } = args;
+    let options = Options { budget, window, strict, cut_user_input, pin, ..model.options() };
+    let input = Input::open(stream.file.as_deref())?;
+    let mut output = Output::new();
+    if let Some(path) = &report {
+        output.report_to(path, &input)?;
+    }
+    serve(&Fit { options, jsonl: stream.jsonl }, &stream, input, output)
+}
+
+struct Fit {
+    options: Options,
+    jsonl: bool,
+}
+
+impl Handler for Fit {
+    fn answer(&self, body: &[u8], output: &mut Output) -> Result<Outcome> {
+        Ok(match snugfit::fit(body, &self.options) {
+            Ok(Fitted { body, report, .. }) => {
+                output.report(&report)?;
+                if self.jsonl { output.line(&body) } else { output.verbatim(&body) }?;
+                Outcome::Done { tally_as: report.status.name(), account: Box::new(report) }
+            }
+            Err(Error::Overflow(overflow)) => {
+                output.report(&overflow)?;
+                let (needed, budget) = (overflow.breakdown.needed, overflow.report.budget);
+                let summary = format!("does not fit: it needs {needed} tokens, and the budget is {budget}");
+                Outcome::Refused { summary, account: overflow }
+            }
+            Err(Error::Invalid(invalid)) => Outcome::Invalid(invalid),
+        })
+    }
+
+    fn answer_invalid(&self, invalid: &Invalid, output: &mut Output) -> Result<()> {
+        output.report(invalid)
+    }
+}

@@ -1,0 +1,27 @@
+//! The subcommands, one to a file.
+
+mod count;
+mod fit;
+mod window;
+
+use crate::Exit;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Fit a request into its token budget, or say what is too big
+    Fit(fit::Args),
+    /// Count the tokens in a request
+    Count(count::Args),
+    /// Keep the system message and the newest messages: a plain sliding window
+    Window(window::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<Exit> {
+        match self {
+            Self::Fit(args) => fit::run(args),
+            Self::Count(args) => count::run(args),
+            Self::Window(args) => window::run(args),
+        }
+    }
+}

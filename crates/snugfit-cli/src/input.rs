@@ -1,0 +1,77 @@
+//! Reads a file or standard input as UTF-8, whole or by line, in bounded memory.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use same_file::Handle;
+use snugfit::MAX_BODY_BYTES;
+
+/// The longest body with a CRLF after it. Whatever is cut off here is over the limit, and is refused.
+const MOST_HELD: u64 = MAX_BODY_BYTES as u64 + 2;
+
+pub(crate) struct Input {
+    reader: BufReader<Box<dyn Read>>,
+    name: String,
+    identity: Option<Handle>,
+}
+
+impl Input {
+    /// Opens `path`, or standard input if there is none or it is `-`.
+    pub fn open(path: Option<&Path>) -> Result<Self> {
+        match path {
+            None if io::stdin().is_terminal() => bail!("no input: name a file, or pipe a request in"),
+            Some(path) if path != "-" => {
+                let name = path.display().to_string();
+                let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+                let identity = file.try_clone().and_then(Handle::from_file).ok();
+                Ok(Self::new(file, name, identity))
+            }
+            _ => Ok(Self::new(io::stdin(), "standard input".into(), Handle::stdin().ok())),
+        }
+    }
+
+    fn new(source: impl Read + 'static, name: String, identity: Option<Handle>) -> Self {
+        // Malformed UTF-8 passes through, so that the core refuses it with its place and none is replaced.
+        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        Self { reader: BufReader::with_capacity(64 << 10, Box::new(decoded)), name, identity }
+    }
+
+    /// Whether `path` is the file being read, under any name.
+    pub fn is_file(&self, path: &Path) -> bool {
+        path.is_file() && Handle::from_path(path).is_ok_and(|other| self.identity == Some(other))
+    }
+
+    /// All the input, or a start of it that is longer than [`MAX_BODY_BYTES`].
+    pub fn read_all(&mut self) -> Result<Vec<u8>> {
+        let mut body = Vec::new();
+        let read = self.reader.by_ref().take(MOST_HELD).read_to_end(&mut body);
+        read.with_context(|| self.cannot_read())?;
+        Ok(body)
+    }
+
+    /// The next line without its ending, or a start of it that is longer than [`MAX_BODY_BYTES`].
+    pub fn read_line<'a>(&mut self, buffer: &'a mut Vec<u8>) -> Result<Option<&'a [u8]>> {
+        buffer.clear();
+        let read = self.reader.by_ref().take(MOST_HELD).read_until(b'\n', buffer);
+        if read.with_context(|| self.cannot_read())? == 0 {
+            return Ok(None);
+        }
+        if buffer.pop_if(|last| *last == b'\n').is_none() && buffer.len() as u64 == MOST_HELD {
+            self.reader.skip_until(b'\n').with_context(|| self.cannot_read())?;
+        }
+        buffer.pop_if(|last| *last == b'\r');
+        Ok(Some(buffer))
+    }
+
+    /// Whether the next line can be read without waiting.
+    pub fn has_line_ready(&self) -> bool {
+        self.reader.buffer().contains(&b'\n')
+    }
+
+    fn cannot_read(&self) -> String {
+        format!("cannot read {}", self.name)
+    }
+}
