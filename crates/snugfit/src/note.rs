@@ -6,8 +6,8 @@ use std::fmt;
 use crate::marker::{Counted, PREFIX, Thousands};
 
 const HEADER_END: &str = " tokens) removed here to fit the context window. Requests before the user's latest were already dealt with.]";
-pub(crate) const EARLIER_LABEL: &str = "\n[snugfit: The user said earlier:]\n";
-pub(crate) const REQUEST_LABEL: &str = "\n[snugfit: The user's latest request at this point:]\n";
+pub(crate) const EARLIER_LABEL: &str = "\n[The user said earlier:]\n";
+pub(crate) const REQUEST_LABEL: &str = "\n[The user's latest request at this point:]\n";
 /// What stands between a message's own text and what snugfit joins to it.
 pub(crate) const SEPARATOR: &str = "\n\n";
 
