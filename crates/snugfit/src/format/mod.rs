@@ -51,6 +51,11 @@ pub(crate) trait Wire: Sync {
         "messages"
     }
 
+    /// The member of a user's message that holds its parts.
+    fn content_field(&self) -> &'static str {
+        "content"
+    }
+
     /// Reads the fields outside the history.
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid>;
 

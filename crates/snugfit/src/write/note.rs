@@ -64,6 +64,10 @@ pub(super) fn write(
                 splice.replace(part.node.raw(), wire.text_part(&join(own, &text), cache_marker.as_deref()));
             }
             Some((_, string, _)) => splice.replace(string.raw(), quote(&join(own, &text))),
+            None if document.root().member_raw(wire.content_field()).is_none() => {
+                let part = wire.text_part(&text, cache_marker.as_deref());
+                splice.append(host, &format!("{}:[{part}]", quote(wire.content_field())));
+            }
             None => append_text(&mut splice, &message, &text, cache_marker.as_deref(), wire),
         }
         Ok(splice.finish().into_owned())
