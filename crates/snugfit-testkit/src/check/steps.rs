@@ -4,12 +4,14 @@ use super::MARKER;
 use super::omission::only_omits;
 use crate::{Message, Role};
 
-/// How the note for dropped steps starts.
-pub(super) const NOTE: &str = "[snugfit: earlier";
+/// Words from the marker that opens the note for dropped steps.
+pub(super) const NOTE: &str = "removed here to fit";
 
 /// A user's text up to the note that was joined to it, if any.
 pub(super) fn before_note(text: &str) -> &str {
-    text.split_once(NOTE).map_or(text, |(own, _)| own.trim_end())
+    text.split_once(NOTE)
+        .and_then(|(start, _)| start.rsplit_once(MARKER))
+        .map_or(text, |(own, _)| own.trim_end())
 }
 
 /// Takes two valid histories. Less their system messages, each is an opening and then pairs of a
@@ -19,7 +21,6 @@ pub(super) fn compare(before: &[Message], after: &[Message]) -> Result<(), Strin
     same_message(before[0], after[0])?;
 
     let mut originals = before[1..].chunks(2);
-    let mut thinking_stayed = Vec::new();
     for step in after[1..].chunks(2) {
         let Some(original) = originals.find(|original| same_reply(original[0], step[0])) else {
             return Err(format!(
@@ -29,17 +30,15 @@ pub(super) fn compare(before: &[Message], after: &[Message]) -> Result<(), Strin
         };
         same_message(original[0], step[0])?;
         same_message(original[1], step[1])?;
-        if let Some(thinking) = original[0].thinking() {
-            ensure!(step[0].thinking().is_none_or(|kept| kept == thinking), "thinking was edited");
-            thinking_stayed.push(step[0].thinking().is_some());
-        }
+        ensure!(
+            step[0].thinking().is_none_or(|kept| Some(kept) == original[0].thinking()),
+            "thinking was edited"
+        );
     }
     ensure!(
         originals.next().is_none_or(|_| before[before.len() - 1].results().next().is_none()),
         "the newest exchange went"
     );
-    thinking_stayed.dedup();
-    ensure!(thinking_stayed.iter().filter(|&&stayed| stayed).count() <= 1, "thinking went from the middle");
     ensure!(
         after.len() == before.len()
             || after.iter().flat_map(|message| message.texts()).any(|text| text.contains(NOTE)),

@@ -1,0 +1,166 @@
+//! What a fit costs, beside the least work that any fitter must do. See `docs/performance.md`.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+use snugfit::{Options, Status};
+use snugfit_testkit::{Conversation, Generator, Part, Profile, Wire, wire};
+use snugfit_tokens::Tokenizer;
+
+const FORMATS: [&str; 2] = ["openai-chat", "anthropic"];
+/// A name, the size in tokens, and the number of samples.
+const SIZES: [(&str, u64, usize); 3] = [("4k", 4_000, 201), ("128k", 128_000, 31), ("1M", 1_000_000, 11)];
+const GROWTH_SAMPLES: usize = 5;
+
+fn main() {
+    header(&["Format", "Tokens", "First fit", "Parse + tokenize", "Ratio", "Next turn", "Split", "Ratio"]);
+    for wire in FORMATS.map(wire) {
+        for (name, tokens, samples) in SIZES {
+            let (first, next) = (first_fit(wire, tokens, samples), next_turn(wire, tokens, samples));
+            println!("| {} | {name} | {} | {} |", wire.name, first.cells(), next.cells());
+        }
+    }
+
+    println!();
+    header(&["Format", "Input", "Size", "First fit", "Growth"]);
+    for wire in FORMATS.map(wire) {
+        let chat = |messages: usize| Generator::new(1, Profile::CHAT).conversation(messages / 2 - 1);
+        growth(wire, "messages", [("1,000", 1_000), ("10,000", 10_000), ("100,000", 100_000)], chat);
+        for character in ['a', ' '] {
+            let sizes = [("10 KB", 10_000), ("100 KB", 100_000), ("1 MB", 1_000_000)];
+            growth(wire, &format!("{character:?} repeated"), sizes, |bytes| one_character(character, bytes));
+        }
+    }
+}
+
+/// Samples of a fit and of its baseline, taken in turn so that a busy machine slows both alike.
+#[derive(Default)]
+struct Comparison {
+    fit: Vec<Duration>,
+    baseline: Vec<Duration>,
+}
+
+impl Comparison {
+    fn cells(self) -> String {
+        let (fit, baseline) = (median(self.fit), median(self.baseline));
+        format!("{fit:.1?} | {baseline:.1?} | {:.2}", fit.div_duration_f64(baseline))
+    }
+}
+
+fn first_fit(wire: &Wire, tokens: u64, samples: usize) -> Comparison {
+    let (_, body) = agent_request(wire, tokens);
+    let body = body.to_string();
+    let options = half_budget(&body);
+    let mut comparison = Comparison::default();
+    for _ in 0..samples {
+        snugfit::clear_cache();
+        comparison.fit.push(time(|| fit(&body, &options)));
+        comparison.baseline.push(time(|| tokenize(&serde_json::from_str(&body).unwrap())));
+    }
+    comparison
+}
+
+/// Each sample adds a turn that the cache has never seen to a history that was just fitted.
+fn next_turn(wire: &Wire, tokens: u64, samples: usize) -> Comparison {
+    #[derive(serde::Deserialize)]
+    struct Split<'a> {
+        #[serde(borrow)]
+        messages: Vec<&'a RawValue>,
+    }
+
+    let (mut generator, history) = agent_request(wire, tokens);
+    let previous = history.to_string();
+    let options = half_budget(&previous);
+    snugfit::clear_cache();
+    fit(&previous, &options);
+    let mut comparison = Comparison::default();
+    for _ in 0..samples {
+        let mut body = history.clone();
+        wire.append(&mut body, &generator.turn());
+        let body = body.to_string();
+        comparison.fit.push(time(|| fit(&body, &options)));
+        comparison.baseline.push(time(|| serde_json::from_slice::<Split>(body.as_bytes()).unwrap().messages));
+    }
+    comparison
+}
+
+/// Each size is ten times the one before, so linear growth shows as 10.
+fn growth(wire: &Wire, input: &str, sizes: [(&str, usize); 3], make: impl Fn(usize) -> Conversation) {
+    let mut previous = None;
+    for (name, size) in sizes {
+        let body = wire.body(&make(size)).to_string();
+        let options = half_budget(&body);
+        let sample = |_| {
+            snugfit::clear_cache();
+            time(|| black_box(snugfit::fit(&body, &options)).map(|fitted| fitted.body.len()))
+        };
+        let took = median((0..GROWTH_SAMPLES).map(sample).collect());
+        let growth = previous.replace(took).map(|before| format!("{:.1}", took.div_duration_f64(before)));
+        let refused = if snugfit::fit(&body, &options).is_err() { " (refused)" } else { "" };
+        println!(
+            "| {} | {input} | {name}{refused} | {took:.1?} | {} |",
+            wire.name,
+            growth.unwrap_or_default()
+        );
+    }
+}
+
+/// The shortest run of an agent whose strings hold `tokens` o200k tokens, and the generator to go on with.
+fn agent_request(wire: &Wire, tokens: u64) -> (Generator, Value) {
+    let mut generator = Generator::new(1, Profile::AGENT);
+    let mut body = wire.body(&generator.conversation(0));
+    let mut size = tokenize(&body);
+    while size < tokens {
+        let known = wire.history(&body).len();
+        wire.append(&mut body, &generator.turn());
+        size += wire.history(&body)[known..].iter().map(tokenize).sum::<u64>();
+    }
+    (generator, body)
+}
+
+fn one_character(character: char, bytes: usize) -> Conversation {
+    let profile = Profile { tool_use: 100, ..Profile::CHAT };
+    let mut conversation = Generator::new(1, Profile { result_bytes: (8, 16), ..profile }).conversation(1);
+    let Part::Result(result) = &mut conversation.messages[2].parts[0] else {
+        unreachable!("every reply calls")
+    };
+    result.text = character.to_string().repeat(bytes);
+    conversation
+}
+
+fn half_budget(body: &str) -> Options {
+    Options::with_budget(snugfit::count(body, &Options::default()).unwrap().tokens / 2)
+}
+
+fn fit(body: &str, options: &Options) -> usize {
+    let fitted = snugfit::fit(body, options).unwrap();
+    assert_eq!(fitted.report.status, Status::Fitted);
+    black_box(&fitted).body.len()
+}
+
+/// Counts every string value once.
+fn tokenize(value: &Value) -> u64 {
+    match value {
+        Value::String(text) => Tokenizer::O200k.count(text) as u64,
+        Value::Array(items) => items.iter().map(tokenize).sum(),
+        Value::Object(fields) => fields.values().map(tokenize).sum(),
+        _ => 0,
+    }
+}
+
+fn time<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    black_box(work());
+    start.elapsed()
+}
+
+fn median(mut samples: Vec<Duration>) -> Duration {
+    samples.sort();
+    samples[samples.len() / 2]
+}
+
+fn header(columns: &[&str]) {
+    println!("| {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len()));
+}
