@@ -9,6 +9,8 @@ use crate::format::scanned::MediaKind;
 pub(crate) const PREFIX: &str = "[snugfit:";
 /// How the stub of a cleared result starts.
 pub(crate) const CLEARED: &str = "[snugfit: cleared";
+/// The member that holds a marker inside a JSON object.
+pub(crate) const DATA_KEY: &str = "snugfit";
 /// Stands in a message that held only reasoning, since no message may be empty.
 pub(crate) const REASONING_REMOVED: &str = "[snugfit: reasoning removed]";
 

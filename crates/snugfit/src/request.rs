@@ -43,9 +43,7 @@ impl<'a, 'o> Request<'a, 'o> {
                     let so_far = so_far.unwrap_or(Candidates::ALL);
                     let Some(format) = (so_far & marks).choose(head.format) else {
                         let why = format!("this entry looks like {marks}, and the rest like {so_far}");
-                        return Err(
-                            unknown_format(why).within(format_args!("{}[{index}]", body.history_field))
-                        );
+                        return Err(unknown_format(why).within(head.place(index)));
                     };
                     candidates = Some(so_far & marks);
                     head = self::head(&body, &options, Some(format))?;
@@ -69,8 +67,9 @@ fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Ar
         let request = document.root();
         let named = request.get("model").or(request.get("modelId"));
         let model = options.model.clone().or_else(|| named.is_string().then(|| named.text().into_owned()));
-        let format = format.map_or_else(|| guess(request, model.as_deref()), Ok)?;
-        Head::new(request, format, model).map(Arc::new)
+        let candidates = Candidates::for_preamble(request, body.history_field);
+        let format = format.map_or_else(|| guess(request, candidates, model.as_deref()), Ok)?;
+        Head::new(request, format, candidates, model).map(Arc::new)
     })?;
     check_history(body, &head)?;
     Ok(head)
@@ -84,10 +83,8 @@ fn fields_as_object(fields: &[Field<'_>]) -> Result<String, Invalid> {
     Ok(format!("{{{}}}", members.join(",")))
 }
 
-fn guess(request: Json<'_>, model: Option<&str>) -> Result<Format, Invalid> {
-    let for_claude = Model::named(model).family == Family::Claude && request.has("max_tokens");
-    let likely = if for_claude { Format::Anthropic } else { Format::OpenAiChat };
-    let format = Candidates::for_preamble(request).choose(likely);
+fn guess(request: Json<'_>, candidates: Candidates, model: Option<&str>) -> Result<Format, Invalid> {
+    let format = candidates.choose(Format::likely(request, Model::named(model).family == Family::Claude));
     format.ok_or_else(|| unknown_format("the request has fields of several formats".into()))
 }
 
@@ -97,11 +94,14 @@ fn unknown_format(evidence: String) -> Invalid {
 }
 
 fn check_history(body: &Body<'_>, head: &Head) -> Result<(), Invalid> {
-    let field = head.format.wire().history_field();
-    if body.history.is_empty() || body.history_field != field {
+    let wire = head.format.wire();
+    let field = wire.history_field();
+    // The provider may hold the whole history.
+    let is_missing = body.history.is_empty() && head.elsewhere.is_empty();
+    if is_missing || body.history_field.is_some_and(|given| given != field) {
         return Err(Invalid::shape(field, format!("missing from a request in the format {}", head.format)));
     }
-    if !body.has_list() {
+    if !(body.has_list() || body.history.is_empty() || wire.takes_lone_entry()) {
         return Err(Invalid::shape(field, "expected an array"));
     }
     Ok(())
@@ -116,8 +116,7 @@ fn items(
     let mut items = Vec::with_capacity(body.entries.len());
     let depth = body.entry_depth();
     for (index, entry) in body.entries.iter().enumerate() {
-        let invalid =
-            |error: Invalid| Misread::Invalid(error.within(format_args!("{}[{index}]", body.history_field)));
+        let invalid = |error: Invalid| Misread::Invalid(error.within(head.place(index)));
         let check = |marks: Candidates| match candidates {
             Some(_) if !marks.contains(head.format) => Err(Misread::Foreign(index, marks)),
             _ => Ok(()),

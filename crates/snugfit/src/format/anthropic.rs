@@ -20,6 +20,7 @@ impl Wire for Anthropic {
             response_schema: format.get("schema").present(),
             max_output: request.get("max_tokens").as_u64(),
             elsewhere: given(request, &["mcp_servers", "thread"]),
+            ..Preamble::default()
         })
     }
 
@@ -54,7 +55,9 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         }),
         "thinking" => reasoning(block.get("thinking"), block.get("signature")),
         "redacted_thinking" => reasoning(Json::default(), block.get("data")),
-        "compaction" | "tool_reference" | "tool_addition" | "tool_removal" => Kind::State,
+        "compaction" | "mcp_tool_listing" | "tool_reference" | "tool_addition" | "tool_removal" => {
+            Kind::State
+        }
         kind if kind.ends_with("_tool_result") => {
             let content = if kind == "tool_search_tool_result" { Kind::State } else { Kind::Unknown };
             let parts = vec![Part::new(block.get("content"), content)];

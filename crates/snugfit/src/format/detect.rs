@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::BitAnd;
 
-use super::Format::{self, Anthropic, OpenAiChat};
+use super::Format::{self, Anthropic, BedrockConverse, Gemini, Ollama, OpenAiChat, OpenAiResponses};
 use crate::json::Json;
 
 /// The formats that a body could still be in.
@@ -20,38 +20,101 @@ impl Candidates {
         }
     }
 
-    /// What the fields outside the history allow.
-    pub fn for_preamble(request: Json<'_>) -> Self {
-        let fields =
-            request.members().filter(|(_, value)| !value.is_null()).map(|(name, _)| match &*name.text() {
-                "system" | "anthropic_version" => Self::of(&[Anthropic]),
-                "functions" => Self::of(&[OpenAiChat]),
-                _ => Self::ALL,
-            });
-        let tools = request.get("tools").elements().map(|tool| {
-            if tool.has("input_schema") {
-                Self::of(&[Anthropic])
-            } else if tool.has("function") {
+    /// What the fields outside the history allow, and the name of the history's own, if it has one.
+    pub fn for_preamble(request: Json<'_>, history_field: Option<&str>) -> Self {
+        let by_history = Format::ALL
+            .iter()
+            .filter(|format| history_field.is_none_or(|f| f == format.wire().history_field()));
+        let by_history = Self(by_history.map(|&format| Self::of(&[format]).0).sum());
+        // Only `messages` is shared between formats.
+        if by_history.0.count_ones() == 1 {
+            return by_history;
+        }
+        let tools = request.get("tools").elements().map(Self::for_tool);
+        marks(request, Self::for_request_field).chain(tools).fold(by_history, BitAnd::bitand)
+    }
+
+    fn for_request_field(name: &str, value: Json<'_>) -> Self {
+        match name {
+            "system" if value.is_string() => Self::of(&[Anthropic]),
+            "system" => value
+                .elements()
+                .map(Self::for_part)
+                .fold(Self::of(&[Anthropic, BedrockConverse]), BitAnd::bitand),
+            "anthropic_version" => Self::of(&[Anthropic]),
+            "functions" | "max_completion_tokens" | "stream_options" | "response_format" => {
                 Self::of(&[OpenAiChat])
-            } else {
-                Self::ALL
             }
+            "inferenceConfig" | "additionalModelRequestFields" | "promptVariables" | "modelId" => {
+                Self::of(&[BedrockConverse])
+            }
+            "input" if value.has("invokeModel") => Self::of(&[BedrockConverse]),
+            "toolConfig" => Self::of(&[BedrockConverse, Gemini]),
+            "previous_response_id" | "conversation" => Self::of(&[OpenAiResponses]),
+            "prompt" if value.has("id") => Self::of(&[OpenAiResponses]),
+            "cachedContent" | "cached_content" => Self::of(&[Gemini]),
+            _ => Self::ALL,
+        }
+    }
+
+    fn for_tool(tool: Json<'_>) -> Self {
+        let marks = marks(tool, |name, _| match name {
+            "input_schema" => Self::of(&[Anthropic]),
+            "function" => Self::of(&[OpenAiChat, Ollama]),
+            _ => Self::ALL,
         });
-        fields.chain(tools).fold(Self::ALL, BitAnd::bitand)
+        marks.fold(Self::ALL, BitAnd::bitand)
     }
 
     /// What one entry of the history allows.
     pub fn for_entry(entry: Json<'_>) -> Self {
-        let is_chat = entry.get("tool_calls").elements().next().is_some()
-            || entry.has("function_call")
-            || matches!(&*entry.get("role").text(), "tool" | "function" | "developer");
-        let parts = entry.get("content").elements().map(|part| match &*part.get("type").text() {
-            "tool_use" | "tool_result" | "image" | "document" | "redacted_thinking" => Self::of(&[Anthropic]),
-            "thinking" if part.has("signature") => Self::of(&[Anthropic]),
-            "image_url" | "input_audio" | "file" => Self::of(&[OpenAiChat]),
+        marks(entry, Self::for_entry_field).fold(Self::ALL, BitAnd::bitand)
+    }
+
+    fn for_entry_field(name: &str, value: Json<'_>) -> Self {
+        const WITH_CONTENT: Candidates =
+            Candidates::of(&[OpenAiChat, OpenAiResponses, Anthropic, BedrockConverse, Ollama]);
+        match name {
+            "role" => match &*value.text() {
+                "tool" | "function" => Self::of(&[OpenAiChat, Ollama, Gemini]),
+                "developer" => Self::of(&[OpenAiChat, OpenAiResponses]),
+                _ => Self::ALL,
+            },
+            "content" if value.is_string() => Self::of(&[OpenAiChat, OpenAiResponses, Anthropic, Ollama]),
+            "content" => value.elements().map(Self::for_part).fold(WITH_CONTENT, BitAnd::bitand),
+            "parts" => Self::of(&[Gemini]),
+            "call_id" | "encrypted_content" | "server_label" => Self::of(&[OpenAiResponses]),
+            "type" if matches!(&*value.text(), "reasoning" | "item_reference") => {
+                Self::of(&[OpenAiResponses])
+            }
+            "function_call" => Self::of(&[OpenAiChat]),
+            "tool_calls" => value.elements().map(Self::for_call).fold(Self::ALL, BitAnd::bitand),
+            "images" if value.elements().any(Json::is_string) => Self::of(&[Ollama]),
+            "thinking" if value.is_string() => Self::of(&[Ollama]),
             _ => Self::ALL,
-        });
-        parts.fold(if is_chat { Self::of(&[OpenAiChat]) } else { Self::ALL }, BitAnd::bitand)
+        }
+    }
+
+    /// Only Ollama takes arguments as an object, but other servers' clients send them so too.
+    fn for_call(call: Json<'_>) -> Self {
+        match call.get("function").get("arguments") {
+            arguments if !arguments.is_object() => Self::of(&[OpenAiChat]),
+            _ if call.has("id") && call.has("type") => Self::of(&[OpenAiChat, Ollama]),
+            _ => Self::of(&[Ollama]),
+        }
+    }
+
+    fn for_part(part: Json<'_>) -> Self {
+        match &*part.get("type").text() {
+            "" if part.is_object() => Self::of(&[BedrockConverse]),
+            "tool_use" | "tool_result" | "server_tool_use" | "image" | "document" | "search_result"
+            | "redacted_thinking" | "compaction" | "tool_addition" | "tool_removal" => Self::of(&[Anthropic]),
+            "thinking" if part.get("thinking").is_string() => Self::of(&[Anthropic]),
+            "image_url" | "document_url" | "audio_url" | "video_url" | "file" => Self::of(&[OpenAiChat]),
+            "input_audio" | "refusal" => Self::of(&[OpenAiChat, OpenAiResponses]),
+            "input_text" | "output_text" | "input_image" | "input_file" => Self::of(&[OpenAiResponses]),
+            _ => Self::of(&[OpenAiChat, OpenAiResponses, Anthropic]),
+        }
     }
 
     pub fn contains(self, format: Format) -> bool {
@@ -62,11 +125,33 @@ impl Candidates {
         Format::ALL.iter().copied().filter(move |&format| self.contains(format))
     }
 
-    /// The format to read the body in. Several remain only while its messages are plain text, which
-    /// they all read alike.
+    /// The format to read the body in. Several remain only while they all read its messages alike.
     pub fn choose(self, likely: Format) -> Option<Format> {
         if self.contains(likely) { Some(likely) } else { self.iter().next() }
     }
+}
+
+impl Format {
+    /// The format to prefer among those that a request allows.
+    pub(crate) fn likely(request: Json<'_>, is_for_claude: bool) -> Self {
+        if ["options", "keep_alive", "think", "format"].iter().any(|name| request.has(name)) {
+            Ollama
+        } else if is_for_claude && request.has("max_tokens") {
+            Anthropic
+        } else {
+            OpenAiChat
+        }
+    }
+}
+
+fn marks<'a>(
+    object: Json<'a>,
+    judge: impl Fn(&str, Json<'a>) -> Candidates,
+) -> impl Iterator<Item = Candidates> {
+    object
+        .members()
+        .filter(|(_, value)| !value.is_null())
+        .map(move |(name, value)| judge(&name.text(), value))
 }
 
 impl BitAnd for Candidates {

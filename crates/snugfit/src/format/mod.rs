@@ -2,9 +2,13 @@
 //! few things that snugfit writes. None decides what to keep.
 
 mod anthropic;
+mod bedrock;
 mod detect;
+mod gemini;
+mod ollama;
 mod openai;
 mod openai_chat;
+mod openai_responses;
 pub(crate) mod scanned;
 
 use std::str::FromStr;
@@ -20,8 +24,16 @@ named_enum! {
     Format {
         /// OpenAI Chat Completions, and the many servers that copy it.
         OpenAiChat = "openai-chat",
+        /// OpenAI Responses.
+        OpenAiResponses = "openai-responses",
         /// Anthropic Messages.
         Anthropic = "anthropic",
+        /// Gemini's `generateContent`, on AI Studio and Vertex.
+        Gemini = "gemini",
+        /// Amazon Bedrock's Converse.
+        BedrockConverse = "bedrock-converse",
+        /// Ollama's native chat.
+        Ollama = "ollama",
     }
 }
 
@@ -30,6 +42,10 @@ impl Format {
         match self {
             Self::OpenAiChat => &openai_chat::OpenAiChat,
             Self::Anthropic => &anthropic::Anthropic,
+            Self::OpenAiResponses => &openai_responses::OpenAiResponses,
+            Self::Gemini => &gemini::Gemini,
+            Self::BedrockConverse => &bedrock::BedrockConverse,
+            Self::Ollama => &ollama::Ollama,
         }
     }
 }
@@ -54,6 +70,11 @@ pub(crate) trait Wire: Sync {
     /// The member of a user's message that holds its parts.
     fn content_field(&self) -> &'static str {
         "content"
+    }
+
+    /// Whether the history may be one entry instead of an array.
+    fn takes_lone_entry(&self) -> bool {
+        false
     }
 
     /// Reads the fields outside the history.
@@ -82,4 +103,8 @@ pub(crate) trait Wire: Sync {
 fn typed_text_part(kind: &str, text: &str, cache_marker: Option<&str>) -> String {
     let marker = cache_marker.map(|member| format!(",{member}")).unwrap_or_default();
     format!(r#"{{"type":"{kind}","text":{}{marker}}}"#, quote(text))
+}
+
+fn bare_text_part(text: &str) -> String {
+    format!(r#"{{"text":{}}}"#, quote(text))
 }

@@ -11,7 +11,7 @@ pub(super) fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
         "image_url" | "input_image" | "computer_screenshot" => {
             let image = part.get("image_url");
             let detail = image.get("detail").or(part.get("detail"));
-            Kind::Media(Media { kind: MediaKind::Image, source: url(image), detail })
+            Kind::Media(Media { kind: MediaKind::Image, source: url(image), detail, attached: false })
         }
         "file" | "input_file" => {
             Kind::media(MediaKind::Document, Source::of_data(part.get("file").or(part).get("file_data")))

@@ -13,6 +13,8 @@ pub(crate) struct Preamble<'a> {
     pub response_schema: Option<Json<'a>>,
     /// The most tokens that the reply may have.
     pub max_output: Option<u64>,
+    /// The window that the request asks its server for.
+    pub served_window: Option<u64>,
     /// Fields that bring in content which the body does not hold.
     pub elsewhere: Vec<&'static str>,
 }
@@ -54,12 +56,18 @@ pub(crate) struct Part<'a> {
 pub(crate) enum Kind<'a> {
     /// The string that holds the text.
     Text(Json<'a>),
+    /// The value of a result that is JSON itself, not a string of it.
+    Data(Json<'a>),
     Media(Media<'a>),
     Call(Call<'a>),
     Result(ToolResult<'a>),
     Reasoning(Reasoning<'a>),
     /// Something that later steps rely on, such as a compaction block or a loaded tool.
     State,
+    /// Stands for an entry that the provider has stored.
+    Reference,
+    /// A cache marker that is a part of its own.
+    CacheBoundary,
     /// Anything else. It is passed through, at a cautious cost.
     Unknown,
 }
@@ -96,6 +104,8 @@ pub(crate) struct Media<'a> {
     pub source: Source<'a>,
     /// The resolution that was asked for.
     pub detail: Json<'a>,
+    /// Whether it is in a list that takes only media, so that no text can take its place.
+    pub attached: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,7 +138,7 @@ impl<'a> Source<'a> {
 
 impl<'a> Kind<'a> {
     pub fn media(kind: MediaKind, source: Source<'a>) -> Self {
-        Self::Media(Media { kind, source, detail: Json::default() })
+        Self::Media(Media { kind, source, detail: Json::default(), attached: false })
     }
 
     pub fn call(id: Json<'a>, name: Json<'a>, arguments: Json<'a>) -> Self {
@@ -155,11 +165,19 @@ impl<'a> Part<'a> {
         let marker = ["cache_control", "prompt_cache_breakpoint"].into_iter().find(|name| node.has(name));
         Self { node, kind, cache_marker: marker.and_then(|name| node.member_raw(name)) }
     }
+
+    pub fn is_attached(&self) -> bool {
+        matches!(&self.kind, Kind::Media(media) if media.attached)
+    }
 }
 
 impl<'a> Message<'a> {
     pub fn new(role: Role, content: Json<'a>, parts: Vec<Part<'a>>) -> Self {
         Self { role, name: Json::default(), content, parts }
+    }
+
+    pub fn is_all_reasoning(&self) -> bool {
+        self.parts.iter().all(|part| matches!(part.kind, Kind::Reasoning(_) | Kind::CacheBoundary))
     }
 
     pub fn results(&self) -> impl Iterator<Item = &ToolResult<'a>> {

@@ -18,8 +18,8 @@ pub(crate) struct Body<'a> {
     pub fields: Vec<Field<'a>>,
     /// The `snugfit` field.
     pub options: Option<Field<'a>>,
-    /// The name of the field that holds the history. A bare array counts as `messages`.
-    pub history_field: &'static str,
+    /// The name of the field that holds the history. A bare array has none.
+    pub history_field: Option<&'static str>,
     /// The history as written: an array, or a lone entry. Empty if there is none.
     pub history: &'a str,
     pub entries: Vec<&'a str>,
@@ -42,7 +42,7 @@ impl<'a> Body<'a> {
             text,
             fields: Vec::new(),
             options: None,
-            history_field: HISTORY_FIELDS[0],
+            history_field: None,
             history: &text[..0],
             entries: Vec::new(),
         };
@@ -67,9 +67,15 @@ impl<'a> Body<'a> {
         if let Some(request) = wrapped_request(&fields)? {
             return self.take_fields(request);
         }
+        // An object under `input` is no history, but a call to Bedrock's counting endpoint.
+        let is_history = |field: &Field<'_>| {
+            field.value != "null" && !(field.name == "input" && field.value.starts_with('{'))
+        };
         for name in HISTORY_FIELDS {
-            if let Some(history) = take(&mut fields, name)?.filter(|history| history.value != "null") {
-                self.history_field = name;
+            if fields.iter().any(|field| field.name == name && is_history(field))
+                && let Some(history) = take(&mut fields, name)?
+            {
+                self.history_field = Some(name);
                 self.history = history.value;
                 self.entries = history.elements.unwrap_or_else(|| vec![history.value]);
                 break;

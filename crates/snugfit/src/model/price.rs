@@ -57,7 +57,8 @@ impl Pricer {
     /// A part's cost. That of a tool result is its framing, without the parts inside it.
     pub fn part(&self, part: &Part<'_>) -> Size {
         match &part.kind {
-            Kind::Text(text) => self.value(*text),
+            Kind::Text(value) | Kind::Data(value) => self.value(*value),
+            Kind::CacheBoundary => Size::default(),
             Kind::Media(media) => match media.source {
                 Source::Text(text) => self.value(text) + Size::between(20, 40),
                 _ => media::size(media, self.model.family),
@@ -69,7 +70,7 @@ impl Pricer {
                 let hidden = reasoning.hidden.raw().len() as u64 / 4;
                 Size::between(shown.tokens.max(hidden / 2), shown.at_most.max(hidden))
             }
-            Kind::State | Kind::Unknown => self.value(part.node),
+            Kind::State | Kind::Reference | Kind::Unknown => self.value(part.node),
         }
     }
 }

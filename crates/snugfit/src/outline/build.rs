@@ -7,25 +7,35 @@ use crate::cache::Key;
 use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
 use crate::json::Json;
+use crate::marker::{self, DATA_KEY};
 use crate::model::{Model, Pricer};
 use crate::note::{self, Note};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
-use crate::{Format, Invalid, marker};
+use crate::{Format, Invalid};
+
+/// A longer result that starts like a stub only quotes one.
+const LONGEST_STUB: u64 = 300;
 
 impl Head {
-    pub fn new(request: Json<'_>, format: Format, model_name: Option<String>) -> Result<Self, Invalid> {
+    pub fn new(
+        request: Json<'_>,
+        format: Format,
+        candidates: Candidates,
+        model_name: Option<String>,
+    ) -> Result<Self, Invalid> {
         let preamble = format.wire().preamble(request)?;
         let pricer = Pricer { model: Model::named(model_name.as_deref()) };
         Ok(Self {
             format,
-            candidates: Candidates::for_preamble(request),
+            candidates,
             model_name,
             context: Key::of_value(&(format, &pricer)),
             instructions: Cost::new(pricer.instructions(&preamble), 0),
             instructions_field: preamble.instructions_field,
             tools: Cost::new(pricer.tools(&preamble), 0),
             max_output: preamble.max_output,
+            served_window: preamble.served_window,
             elsewhere: preamble.elsewhere,
             slots: Slots::new(&pricer),
             pricer,
@@ -36,7 +46,7 @@ impl Head {
 impl Slots {
     fn new(pricer: &Pricer) -> Self {
         // Text counts a little differently beside other text, or wrapped in JSON.
-        const SEAMS: u64 = 4;
+        const SEAMS: u64 = 6;
         const MANY: u64 = 999_999_999;
         let slot = |text: &str| Weight::text(pricer.text(text).at_most + SEAMS);
         let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()));
@@ -69,6 +79,7 @@ impl Item {
             results: Vec::new(),
             note: None,
             has_cache_marker: false,
+            is_plain: true,
             has_state: false,
             has_unmeasured: false,
         };
@@ -81,6 +92,7 @@ impl Item {
 
     fn add(&mut self, part: &Part<'_>, pricer: &Pricer) {
         self.observe(part);
+        self.is_plain &= matches!(part.kind, Kind::Text(_) | Kind::Media(_) | Kind::CacheBoundary);
         let cost = part_cost(part, pricer);
         match &part.kind {
             Kind::Text(text) if self.role == Role::User => self.add_words(&text.text(), cost, pricer),
@@ -120,7 +132,10 @@ impl Item {
             cost += part_cost;
             fixed |= match part.kind {
                 Kind::State => true,
-                Kind::Text(text) => text.raw()[1..].starts_with(marker::CLEARED) && cost.tokens < 200,
+                Kind::Text(value) | Kind::Data(value) => {
+                    cost.tokens < LONGEST_STUB
+                        && value.get(DATA_KEY).or(value).text().starts_with(marker::CLEARED)
+                }
                 _ => false,
             };
         }
@@ -131,6 +146,7 @@ impl Item {
         self.has_cache_marker |= part.cache_marker.is_some();
         match &part.kind {
             Kind::State => self.has_state = true,
+            Kind::Reference => self.has_unmeasured = true,
             Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
             _ => {}
         }
@@ -182,7 +198,7 @@ fn reasoning_kind(message: &Message<'_>) -> ReasoningKind {
     match message.parts.iter().find_map(removable) {
         None => ReasoningKind::None,
         Some(false) => ReasoningKind::Attached,
-        Some(true) if message.parts.iter().all(|part| removable(part).is_some()) => ReasoningKind::Alone,
+        Some(true) if message.is_all_reasoning() => ReasoningKind::Alone,
         Some(true) => ReasoningKind::Removable,
     }
 }

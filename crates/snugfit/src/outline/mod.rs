@@ -24,7 +24,7 @@ pub(crate) struct Outline {
 
 impl Outline {
     pub fn place(&self, index: usize) -> Place {
-        Place::entry(self.head.format.wire().history_field(), index)
+        self.head.place(index)
     }
 
     pub fn tally(&self) -> Tally {
@@ -50,9 +50,17 @@ pub(crate) struct Head {
     pub instructions_field: &'static str,
     pub tools: Cost,
     pub max_output: Option<u64>,
+    /// The window that the request asks its server for.
+    pub served_window: Option<u64>,
     /// Fields that bring in content which the body does not hold.
     pub elsewhere: Vec<&'static str>,
     pub slots: Slots,
+}
+
+impl Head {
+    pub fn place(&self, index: usize) -> Place {
+        Place::entry(self.format.wire().history_field(), index)
+    }
 }
 
 /// Upper bounds on what snugfit's own text takes, so that the planner need not write it.
@@ -90,6 +98,8 @@ pub(crate) struct Item {
     pub results: Vec<ToolResult>,
     pub note: Option<Box<StoredNote>>,
     pub has_cache_marker: bool,
+    /// Whether it holds only text and media, on which no other entry depends.
+    pub is_plain: bool,
     /// Whether later steps rely on something in it.
     pub has_state: bool,
     /// Whether it refers to content that the body does not hold.

@@ -80,8 +80,8 @@ impl Replay<'_> {
         if request.step >= dropped || step.hold != Hold::Free || step.tied_until >= dropped {
             return Survival::InPlace;
         }
-        // The note holds only text, and must not put the request ahead of an older one that stays.
-        let follows_staying = self.ledger.steps.first_held_request.is_some_and(|held| held < request.step);
+        // The note holds only text, and must not put the request ahead of an older step that stays.
+        let follows_staying = self.ledger.steps.first_held.is_some_and(|held| held < request.step);
         if self.ledger.item(index).media_parts > 0 || follows_staying {
             Survival::HoldsStep
         } else {

@@ -40,7 +40,10 @@ pub(super) fn pair_calls(outline: &Outline, steps: &mut [Step]) -> Vec<Finding> 
                 let calls = open.entry(result.id).or_default();
                 let Some(call) = calls.pop() else {
                     // Its call may be in a history that the provider holds.
-                    if number > 0 || outline.head.elsewhere.is_empty() {
+                    let is_elsewhere = number == 0 && !outline.head.elsewhere.is_empty();
+                    if !is_elsewhere
+                        && !outline.items[step.items.clone()].iter().any(|item| item.has_unmeasured)
+                    {
                         broken(index, "a tool result answers no call");
                     }
                     continue;

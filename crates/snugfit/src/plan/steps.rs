@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Host;
 use super::pairing::pair_calls;
 use crate::Finding;
-use crate::outline::{Item, Outline, ReasoningKind, Role};
+use crate::outline::{Outline, Role};
 
 /// What the model said, and all that came back before it was called again. The first step is the
 /// opening, before it said anything. Dropping whole steps keeps roles alternating and calls paired.
@@ -34,8 +34,8 @@ pub(crate) struct Steps {
     pub(super) task: Option<usize>,
     pub(super) task_step: Option<usize>,
     pub(super) host: Host,
-    /// The first step after the opening that has a request and may stay behind the drop cursor.
-    pub(super) first_held_request: Option<usize>,
+    /// The first step after the opening that may stay behind the drop cursor.
+    pub(super) first_held: Option<usize>,
     /// Calls and results that arrived without their partners.
     pub findings: Vec<Finding>,
 }
@@ -60,10 +60,9 @@ impl Steps {
             }
         }
         let findings = pair_calls(outline, &mut steps);
-        let is_held =
-            |step: &Step| step.request.is_some() && (step.hold != Hold::Free || step.tied_until > 0);
-        let first_held_request = (opening + 1..steps.len()).find(|&number| is_held(&steps[number]));
-        Self { steps, task, task_step, host, first_held_request, findings }
+        let is_held = |step: &Step| step.hold != Hold::Free || step.tied_until > 0;
+        let first_held = (opening + 1..steps.len()).find(|&number| is_held(&steps[number]));
+        Self { steps, task, task_step, host, first_held, findings }
     }
 }
 
@@ -78,7 +77,7 @@ fn divide(outline: &Outline) -> Vec<Step> {
         let starts_step = match (last_role, item.role) {
             (_, Role::Instruction) => false,
             // A run of plain messages from one side has no parts that depend on each other.
-            (Some(last), role) if last == role => is_plain && is_plain_message(item),
+            (Some(last), role) if last == role => is_plain && item.is_plain,
             (_, role) => role == Role::Assistant,
         };
         if starts_step {
@@ -90,7 +89,7 @@ fn divide(outline: &Outline) -> Vec<Step> {
             continue;
         }
         last_role = Some(item.role);
-        is_plain &= is_plain_message(item);
+        is_plain &= item.is_plain;
         step.has_results |= item.role != Role::Assistant && !item.results.is_empty();
         if item.is_request(step.has_results) {
             step.request = Some(index);
@@ -101,10 +100,6 @@ fn divide(outline: &Outline) -> Vec<Step> {
     }
     steps.push(step);
     steps
-}
-
-fn is_plain_message(item: &Item) -> bool {
-    item.calls.is_empty() && item.results.is_empty() && item.reasoning_kind == ReasoningKind::None
 }
 
 /// The place for the note, at the end of an opening of `end` items.

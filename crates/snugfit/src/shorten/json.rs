@@ -115,8 +115,8 @@ impl Writer<'_, '_> {
     fn close(&mut self, shown: usize, all: usize, noun: &str, bracket: &str) {
         if shown < all {
             let marker = quote(&marker::first_of(shown, all, noun, self.about.take()));
-            let key = if bracket == "}" { r#""snugfit":"# } else { "" };
-            self.output.extend([if shown > 0 { "," } else { "" }, key, &marker]);
+            let key = if bracket == "}" { quote(marker::DATA_KEY) + ":" } else { String::new() };
+            self.output.extend([if shown > 0 { "," } else { "" }, &key, &marker]);
         }
         self.output.push_str(bracket);
     }

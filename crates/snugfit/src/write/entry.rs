@@ -1,42 +1,74 @@
 //! Applies an edit to one entry of the history.
 
+use std::borrow::Cow;
+
 use super::parts::PartWriter;
 use crate::format::scanned::{Kind, Message, Part};
 use crate::json::Document;
 use crate::outline::Head;
 use crate::plan::{Edit, ResultCut};
 use crate::shorten::Style;
+use crate::size::Weight;
 use crate::{Invalid, marker};
+
+/// What to do to a group of parts: those of one tool result, or a user's own.
+#[derive(Clone, Copy)]
+enum Cut {
+    Shorten(Weight, Style),
+    Clear,
+    DropMedia,
+}
 
 pub(super) fn edit(entry: &str, edit: &Edit, head: &Head) -> Result<String, Invalid> {
     let document = Document::index(entry, 0)?;
     let message = head.format.wire().message(document.root())?;
+    let cuts = cuts(&message, edit);
+
+    // Attached media cannot turn into text where it stands. It goes first, and leaves its marker in
+    // the text beside it, which the second pass may then shorten.
     let mut writer = PartWriter::new(entry, head);
-    let results: Vec<_> = message.results().collect();
-    for &(position, cut) in &edit.results {
-        let parts: Vec<&Part<'_>> = results[position].parts.iter().collect();
-        match cut {
-            ResultCut::Cap(limit) => writer.shorten(&parts, limit, Style::ToolOutput),
-            ResultCut::Clear(_) => writer.clear(&parts),
-        }
+    for (parts, cut) in cuts.iter().filter(|(parts, _)| parts.iter().any(|part| part.is_attached())) {
+        let limit = if let Cut::Shorten(limit, _) = cut { *limit } else { Weight::default() };
+        writer.detach(document.root(), &message, parts, limit);
     }
-    let is_input = |part: &&Part<'_>| matches!(part.kind, Kind::Text(_) | Kind::Media(_));
-    let input: Vec<&Part<'_>> = message.parts.iter().filter(is_input).collect();
-    if let Some(limit) = edit.input_limit {
-        writer.shorten(&input, limit, Style::Prose);
-    } else if edit.drop_media {
-        writer.drop_media(&input);
+    if let Cow::Owned(detached) = writer.finish() {
+        return self::edit(&detached, edit, head);
+    }
+
+    let mut writer = PartWriter::new(entry, head);
+    for (parts, cut) in cuts {
+        match cut {
+            Cut::Shorten(limit, style) => writer.shorten(&parts, limit, style),
+            Cut::Clear => writer.clear(&parts),
+            Cut::DropMedia => writer.drop_media(&parts),
+        }
     }
     if edit.drop_reasoning {
         drop_reasoning(&message, &mut writer);
     }
-    Ok(writer.finish())
+    Ok(writer.finish().into_owned())
+}
+
+fn cuts<'m, 'a>(message: &'m Message<'a>, edit: &Edit) -> Vec<(Vec<&'m Part<'a>>, Cut)> {
+    let results: Vec<_> = message.results().collect();
+    let on_results = edit.results.iter().map(|&(position, cut)| {
+        let cut = match cut {
+            ResultCut::Cap(limit) => Cut::Shorten(limit, Style::ToolOutput),
+            ResultCut::Clear(_) => Cut::Clear,
+        };
+        (results[position].parts.iter().collect(), cut)
+    });
+    let input =
+        || message.parts.iter().filter(|part| matches!(part.kind, Kind::Text(_) | Kind::Media(_))).collect();
+    let shorten = edit.input_limit.map(|limit| Cut::Shorten(limit, Style::Prose));
+    let on_input = shorten.or(edit.drop_media.then_some(Cut::DropMedia)).map(|cut| (input(), cut));
+    on_results.chain(on_input).collect()
 }
 
 fn drop_reasoning(message: &Message<'_>, writer: &mut PartWriter<'_>) {
-    let is_reasoning = |part: &&Part<'_>| matches!(part.kind, Kind::Reasoning(_));
-    let reasoning: Vec<&Part<'_>> = message.parts.iter().filter(is_reasoning).collect();
-    if reasoning.len() == message.parts.len() {
+    let reasoning: Vec<&Part<'_>> =
+        message.parts.iter().filter(|part| matches!(part.kind, Kind::Reasoning(_))).collect();
+    if message.is_all_reasoning() {
         writer.replace_all(&reasoning, marker::REASONING_REMOVED);
     } else {
         reasoning.iter().for_each(|part| writer.remove(part));

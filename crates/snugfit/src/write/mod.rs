@@ -4,6 +4,7 @@ mod changes;
 mod entry;
 mod note;
 mod parts;
+mod text;
 
 use std::borrow::Cow;
 use std::sync::Arc;

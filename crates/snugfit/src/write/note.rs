@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::Rewritten;
+use super::text::{append, join};
 use crate::cache::Key;
 use crate::format::Wire;
-use crate::format::scanned::{Kind, Message, Part};
+use crate::format::scanned::{Kind, Part};
 use crate::json::{Document, Splice, quote};
-use crate::note::{Note, SEPARATOR};
+use crate::note::Note;
 use crate::outline::{Item, own_words};
-use crate::plan::{NotePlan, Plan, Quote};
+use crate::plan::{Host, NotePlan, Plan, Quote};
 use crate::request::Request;
 use crate::shorten::{Style, shorten};
 use crate::{Invalid, marker};
@@ -56,19 +57,16 @@ pub(super) fn write(
         let text = compose(request, note, messages, tokens, old_note.unwrap_or_default())?;
         let cache_marker =
             marked.map(|index| cache_marker(request.body.entries[index], wire)).transpose()?.flatten();
+        let is_marked = message.parts.iter().any(|part| part.cache_marker.is_some());
         let mut splice = Splice::new(host);
         match &old {
-            Some((part, ..))
-                if part.node.is_object() && part.cache_marker.is_none() && cache_marker.is_some() =>
-            {
+            Some((part, ..)) if part.node.is_object() && !is_marked && cache_marker.is_some() => {
                 splice.replace(part.node.raw(), wire.text_part(&join(own, &text), cache_marker.as_deref()));
             }
             Some((_, string, _)) => splice.replace(string.raw(), quote(&join(own, &text))),
-            None if document.root().member_raw(wire.content_field()).is_none() => {
-                let part = wire.text_part(&text, cache_marker.as_deref());
-                splice.append(host, &format!("{}:[{part}]", quote(wire.content_field())));
+            None => {
+                append(&mut splice, document.root(), message.content, &text, cache_marker.as_deref(), wire)
             }
-            None => append_text(&mut splice, &message, &text, cache_marker.as_deref(), wire),
         }
         Ok(splice.finish().into_owned())
     })
@@ -103,42 +101,10 @@ fn compose(
     Ok(Note { messages, tokens, earlier, request: current.as_deref() }.to_string())
 }
 
-fn join(own: &str, added: &str) -> String {
-    if own.is_empty() { added.to_owned() } else { [own, SEPARATOR, added].concat() }
-}
-
-fn append_text(
-    splice: &mut Splice<'_>,
-    message: &Message<'_>,
-    text: &str,
-    cache_marker: Option<&str>,
-    wire: &dyn Wire,
-) {
-    let content = message.content;
-    if content.is_array() {
-        splice.append(content.raw(), &wire.text_part(text, cache_marker));
-    } else if content.is_object() {
-        splice.replace(content.raw(), format!("[{},{}]", content.raw(), wire.text_part(text, cache_marker)));
-    } else if !wire.joins_text() && !content.text().is_empty() {
-        let parts = [wire.text_part(&content.text(), None), wire.text_part(text, cache_marker)];
-        splice.replace(content.raw(), format!("[{}]", parts.join(",")));
-    } else if cache_marker.is_some() {
-        splice.replace(
-            content.raw(),
-            format!("[{}]", wire.text_part(&join(&content.text(), text), cache_marker)),
-        );
-    } else {
-        // The user's own words keep their spelling.
-        let own = content.raw().strip_suffix('"').unwrap_or("\"");
-        let separator = if own.len() > 1 { SEPARATOR } else { "" };
-        splice.replace(content.raw(), [own, &quote(&[separator, text].concat())[1..]].concat());
-    }
-}
-
 /// The dropped item whose cache marker moves to the note: the first marked one after the note,
 /// since markers with longer lifetimes must come first.
 fn moved_cache_marker(request: &Request<'_, '_>, plan: &Plan, note: &NotePlan) -> Option<usize> {
-    let crate::plan::Host::Item(host) = note.host else { return None };
+    let Host::Item(host) = note.host else { return None };
     let items = &request.outline.items;
     let first = (host + 1..items.len()).find(|&index| items[index].has_cache_marker)?;
     plan.kept.binary_search_by_key(&first, |kept| kept.index).is_err().then_some(first)

@@ -1,8 +1,11 @@
 //! Edits to the parts of a tool result or a message.
 
-use crate::format::scanned::{Kind, Part};
-use crate::json::{Splice, quote};
-use crate::marker;
+use std::borrow::Cow;
+
+use super::text;
+use crate::format::scanned::{Kind, Message, Part};
+use crate::json::{Json, Splice, quote};
+use crate::marker::{self, DATA_KEY};
 use crate::note::Note;
 use crate::outline::{Head, part_cost};
 use crate::shorten::{Style, shorten};
@@ -18,19 +21,44 @@ impl<'a> PartWriter<'a> {
         Self { splice: Splice::new(entry), head }
     }
 
-    pub fn finish(self) -> String {
-        self.splice.finish().into_owned()
+    pub fn finish(self) -> Cow<'a, str> {
+        self.splice.finish()
     }
 
     pub fn remove(&mut self, part: &Part<'_>) {
-        self.splice.remove(part.node.raw());
+        match part.kind {
+            // A string that is a part by itself is a field, which has to stay.
+            Kind::Text(_) if part.node.is_string() => self.splice.replace(part.node.raw(), r#""""#),
+            _ => self.splice.remove(part.node.raw()),
+        }
+    }
+
+    /// Removes the attached media that `limit` has no room for, and says so in the text beside it.
+    pub fn detach(&mut self, entry: Json<'_>, message: &Message<'_>, parts: &[&Part<'_>], limit: Weight) {
+        let costs: Vec<_> = parts.iter().map(|&part| (part, self.cost(part))).collect();
+        let stays = self.choose(&costs, limit).0;
+        let going = parts.iter().zip(stays).filter(|(part, stays)| part.is_attached() && !stays);
+        let count = going.map(|(part, _)| self.remove(part)).count();
+        if count == 0 {
+            return;
+        }
+        let marker = marker::omitted(count, "attachment", "");
+        match parts[0].kind {
+            Kind::Data(data) => self.splice.append(data.raw(), &data_member(&marker)),
+            _ => {
+                text::append(&mut self.splice, entry, message.content, &marker, None, self.head.format.wire())
+            }
+        }
     }
 
     /// Puts one text in place of several parts. It inherits their cache marker.
     pub fn replace_all(&mut self, parts: &[&Part<'_>], text: &str) {
         let Some((first, rest)) = parts.split_first() else { return };
         match first.kind {
-            Kind::Text(string) if rest.is_empty() => self.splice.replace(string.raw(), quote(text)),
+            Kind::Text(string) if rest.is_empty() || first.node.is_string() => {
+                self.splice.replace(string.raw(), quote(text))
+            }
+            Kind::Data(data) => self.splice.replace(data.raw(), format!("{{{}}}", data_member(text))),
             _ => {
                 let cache_marker = parts.iter().find_map(|part| part.cache_marker);
                 self.splice.replace(first.node.raw(), self.head.format.wire().text_part(text, cache_marker));
@@ -105,12 +133,13 @@ impl<'a> PartWriter<'a> {
     }
 
     fn shorten_text(&mut self, part: &Part<'_>, cost: Cost, limit: Weight, style: Style, about: &str) {
-        let Kind::Text(string) = part.kind else { return };
-        let text = string.text();
+        let (Kind::Text(value) | Kind::Data(value)) = part.kind else { return };
+        let text = value.text_or_raw();
         let own = own_text(&text, style);
         let count = |text: &str| self.head.pricer.text(text).at_most;
         let shortened = shorten(own, cost.weight.tokens, limit, style, about, count) + &text[own.len()..];
-        self.splice.replace(string.raw(), quote(&shortened));
+        let is_json = value.is_object() || value.is_array();
+        self.splice.replace(value.raw(), if is_json { shortened } else { quote(&shortened) });
     }
 
     fn cost(&self, part: &Part<'_>) -> Cost {
@@ -130,7 +159,11 @@ impl<'a> PartWriter<'a> {
 }
 
 fn is_text(part: &Part<'_>) -> bool {
-    matches!(part.kind, Kind::Text(_))
+    matches!(part.kind, Kind::Text(_) | Kind::Data(_))
+}
+
+fn data_member(marker: &str) -> String {
+    format!("{}:{}", quote(DATA_KEY), quote(marker))
 }
 
 fn own_text(text: &str, style: Style) -> &str {

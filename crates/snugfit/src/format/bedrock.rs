@@ -1,0 +1,90 @@
+//! Amazon Bedrock's Converse. A block is an object with one member, which names its kind.
+
+use super::scanned::{
+    self, Call, Kind, MediaKind, Message, Preamble, Reasoning, Source, Tool, given, list, parts,
+};
+use super::{Wire, bare_text_part};
+use crate::Invalid;
+use crate::json::Json;
+
+pub(super) struct BedrockConverse;
+
+impl Wire for BedrockConverse {
+    fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
+        let tools = list(request.get("toolConfig"), "tools").map_err(|error| error.within("toolConfig"))?;
+        let tools = tools.filter(|tool| !tool.has("cachePoint"));
+        Ok(Preamble {
+            instructions: parts(request, "system", block)?,
+            instructions_field: "system",
+            tools: tools.map(|tool| Tool { node: tool.get("toolSpec").or(tool) }).collect(),
+            response_schema: request
+                .get("outputConfig")
+                .get("textFormat")
+                .get("structure")
+                .get("jsonSchema")
+                .present(),
+            max_output: request.get("inferenceConfig").get("maxTokens").as_u64(),
+            // `input` is a call to the counting endpoint that wraps a model's own body in base64.
+            elsewhere: given(request, &["promptVariables", "input"]),
+            ..Preamble::default()
+        })
+    }
+
+    fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
+        let mut parts = parts(entry, "content", block)?;
+        for part in parts.iter_mut().filter(|part| matches!(part.kind, Kind::CacheBoundary)) {
+            part.cache_marker = Some(part.node.raw());
+        }
+        Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts))
+    }
+
+    fn text_part(&self, text: &str, cache_marker: Option<&str>) -> String {
+        let boundary = cache_marker.filter(|marker| marker.starts_with('{'));
+        [bare_text_part(text).as_str()].into_iter().chain(boundary).collect::<Vec<_>>().join(",")
+    }
+
+    fn user_message(&self, text: &str) -> String {
+        format!(r#"{{"role":"user","content":[{}]}}"#, bare_text_part(text))
+    }
+
+    fn joins_text(&self) -> bool {
+        false
+    }
+}
+
+fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
+    let Some((name, value)) = block.members().find(|(_, value)| !value.is_null()) else {
+        return Ok(Kind::Unknown);
+    };
+    let media = |kind| {
+        let source = value.get("source");
+        let text = source.get("text").or(source.get("content")).present();
+        Kind::media(kind, text.map_or(Source::of_data(source.get("bytes")), Source::Text))
+    };
+    Ok(match &*name.text() {
+        "json" => Kind::Data(value),
+        "image" => media(MediaKind::Image),
+        "document" => media(MediaKind::Document),
+        "audio" => media(MediaKind::Audio),
+        "video" => media(MediaKind::Video),
+        "toolUse" => Kind::Call(Call {
+            id: value.get("toolUseId"),
+            name: value.get("name"),
+            arguments: value.get("input"),
+            outlasts_step: value.get("type").text() == "server_tool_use",
+        }),
+        "toolResult" => {
+            let parts = parts(value, "content", self::block).map_err(|error| error.within("toolResult"))?;
+            Kind::result(value.get("toolUseId"), parts)
+        }
+        "reasoningContent" => {
+            let shown = value.get("reasoningText");
+            let hidden = shown.get("signature").or(value.get("redactedContent"));
+            Kind::Reasoning(Reasoning { text: shown.get("text"), hidden, removable: true })
+        }
+        "guardContent" if value.has("text") => Kind::text(value.get("text"), "text")?,
+        "guardContent" => self::block(value)?,
+        "cachePoint" => Kind::CacheBoundary,
+        _ => Kind::text(block, "text")?,
+    })
+}

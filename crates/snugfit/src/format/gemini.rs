@@ -1,0 +1,132 @@
+//! Gemini's `generateContent`, which takes every key in camelCase or in snake_case.
+
+use super::scanned::{
+    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, Role, Source, Tool, ToolResult, expect,
+    given, parts,
+};
+use super::{Wire, bare_text_part};
+use crate::Invalid;
+use crate::json::{Json, quote};
+
+pub(super) struct Gemini;
+
+impl Wire for Gemini {
+    fn history_field(&self) -> &'static str {
+        "contents"
+    }
+
+    fn content_field(&self) -> &'static str {
+        "parts"
+    }
+
+    fn takes_lone_entry(&self) -> bool {
+        true
+    }
+
+    fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
+        let field =
+            if request.has("system_instruction") { "system_instruction" } else { "systemInstruction" };
+        let instructions = match request.get(field) {
+            content if content.is_object() => {
+                parts(content, "parts", part).map_err(|error| error.within(field))?
+            }
+            _ => parts(request, field, part)?,
+        };
+        let tools = request.get("tools").one_or_many().flat_map(|tool| {
+            let declarations = either(tool, "functionDeclarations", "function_declarations");
+            declarations.or(tool).one_or_many().map(|node| Tool { node })
+        });
+        let config = either(request, "generationConfig", "generation_config");
+        let schema = either(config, "responseJsonSchema", "response_json_schema");
+        Ok(Preamble {
+            instructions,
+            instructions_field: field,
+            tools: tools.collect(),
+            response_schema: schema.or(either(config, "responseSchema", "response_schema")).present(),
+            max_output: either(config, "maxOutputTokens", "max_output_tokens").as_u64(),
+            elsewhere: given(request, &["cachedContent", "cached_content"]),
+            ..Preamble::default()
+        })
+    }
+
+    fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
+        expect(entry.is_object(), "a content object", entry)?;
+        let role = match if entry.get("role").text().is_empty() { Role::User } else { scanned::role(entry)? }
+        {
+            Role::Tool => Role::User,
+            role => role,
+        };
+        let mut parts = parts(entry, "parts", part)?;
+        // A signature rides on another part, and stays or goes with it.
+        let signatures: Vec<_> = parts.iter().filter_map(|part| signature(part.node)).collect();
+        parts.extend(signatures);
+        Ok(Message::new(role, entry.get("parts"), parts))
+    }
+
+    fn text_part(&self, text: &str, _: Option<&str>) -> String {
+        bare_text_part(text)
+    }
+
+    fn user_message(&self, text: &str) -> String {
+        format!(r#"{{"role":"user","parts":[{{"text":{}}}]}}"#, quote(text))
+    }
+
+    fn joins_text(&self) -> bool {
+        false
+    }
+}
+
+fn either<'a>(object: Json<'a>, camel: &str, snake: &str) -> Json<'a> {
+    object.get(camel).or(object.get(snake))
+}
+
+/// Ids are optional on both sides, so a response answers a call by name.
+fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
+    if let Some(call) = either(part, "functionCall", "function_call").present() {
+        return Ok(Kind::call(call.get("name"), call.get("name"), call.get("args")));
+    }
+    if let Some(result) = either(part, "functionResponse", "function_response").present() {
+        let response = result.get("response");
+        let attachments =
+            result.get("parts").elements().filter_map(|node| Some(Part::new(node, media(node, true)?)));
+        let parts =
+            response.present().map(|data| Part::new(data, Kind::Data(data))).into_iter().chain(attachments);
+        let running = either(result, "willContinue", "will_continue").is_true();
+        let sealed = !response.is_object();
+        return Ok(Kind::Result(ToolResult {
+            id: result.get("name"),
+            parts: parts.collect(),
+            running,
+            sealed,
+        }));
+    }
+    if let Some(media) = media(part, false) {
+        return Ok(media);
+    }
+    if part.get("thought").is_true() {
+        return Ok(Kind::Reasoning(Reasoning {
+            text: part.get("text"),
+            hidden: Json::default(),
+            removable: false,
+        }));
+    }
+    Kind::text(part, "text")
+}
+
+fn signature(part: Json<'_>) -> Option<Part<'_>> {
+    let hidden = either(part, "thoughtSignature", "thought_signature").present()?;
+    Some(Part::new(hidden, Kind::Reasoning(Reasoning { text: Json::default(), hidden, removable: false })))
+}
+
+fn media(part: Json<'_>, attached: bool) -> Option<Kind<'_>> {
+    let blob =
+        either(part, "inlineData", "inline_data").or(either(part, "fileData", "file_data")).present()?;
+    let kind = match either(blob, "mimeType", "mime_type").text().split('/').next() {
+        Some("image") => MediaKind::Image,
+        Some("audio") => MediaKind::Audio,
+        Some("video") => MediaKind::Video,
+        _ => MediaKind::Document,
+    };
+    let detail = either(part, "mediaResolution", "media_resolution").get("level");
+    Some(Kind::Media(Media { kind, source: Source::of_data(blob.get("data")), detail, attached }))
+}
