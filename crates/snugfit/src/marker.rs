@@ -5,6 +5,8 @@ use std::fmt;
 
 use crate::format::scanned::MediaKind;
 
+/// The widest figure that a marker has room for.
+pub(crate) const MANY: u64 = 999_999_999;
 /// How every marker starts.
 pub(crate) const PREFIX: &str = "[snugfit:";
 /// How the stub of a cleared result starts.

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use crate::marker::{Counted, PREFIX, Thousands};
+use crate::marker::{Counted, MANY, PREFIX, Thousands};
 
 const HEADER_END: &str = " tokens) removed here to fit the context window. Requests before the user's latest were already dealt with.]";
 pub(crate) const EARLIER_LABEL: &str = "\n[The user said earlier:]\n";
@@ -48,14 +48,13 @@ impl<'a> Note<'a> {
 
     /// The longest header that there can be.
     pub fn longest_header() -> String {
-        let most = u64::from(u32::MAX);
-        format!("{SEPARATOR}{}", Self { messages: most, tokens: most, ..Self::default() })
+        format!("{SEPARATOR}{}", Self { messages: MANY, tokens: MANY, ..Self::default() })
     }
 }
 
 impl fmt::Display for Note<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [messages, tokens] = [self.messages, self.tokens].map(|figure| figure.min(u32::MAX.into()));
+        let [messages, tokens] = [self.messages, self.tokens].map(|figure| figure.min(MANY));
         write!(f, "{PREFIX} {} ({}{HEADER_END}", Counted(messages, "message"), Thousands(tokens))?;
         self.earlier.iter().try_for_each(|words| write!(f, "{EARLIER_LABEL}{words}"))?;
         self.request.iter().try_for_each(|words| write!(f, "{REQUEST_LABEL}{words}"))

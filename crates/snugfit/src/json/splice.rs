@@ -27,16 +27,6 @@ impl<'a> Splice<'a> {
         self.replace(&anchor[..0], new);
     }
 
-    pub fn insert_after(&mut self, anchor: &str, new: impl Into<Cow<'a, str>>) {
-        self.replace(&anchor[anchor.len()..], new);
-    }
-
-    /// Adds an element or member at the start of an array or object.
-    pub fn prepend(&mut self, container: &str, new: &str) {
-        let comma = if is_empty(container) { "" } else { "," };
-        self.insert_after(&container[..1], format!("{new}{comma}"));
-    }
-
     /// Adds an element or member at the end of an array or object.
     pub fn append(&mut self, container: &str, new: &str) {
         let comma = if is_empty(container) { "" } else { "," };

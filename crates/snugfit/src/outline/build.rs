@@ -7,7 +7,7 @@ use crate::cache::Key;
 use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
 use crate::json::Json;
-use crate::marker::{self, DATA_KEY};
+use crate::marker::{self, DATA_KEY, MANY};
 use crate::model::{Model, Pricer};
 use crate::note::{self, Note};
 use crate::report::{Block, Blocks};
@@ -47,7 +47,7 @@ impl Slots {
     fn new(pricer: &Pricer) -> Self {
         // Text counts a little differently beside other text, or wrapped in JSON.
         const SEAMS: u64 = 6;
-        const MANY: u64 = 999_999_999;
+
         let slot = |text: &str| Weight::text(pricer.text(text).at_most + SEAMS);
         let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()));
         Self {
