@@ -8,6 +8,7 @@ use quick_cache::Weighter;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use twox_hash::XxHash3_128;
 
+use crate::json::Extent;
 use crate::outline::{Head, Item};
 use crate::write::Rewritten;
 
@@ -15,6 +16,8 @@ const MIB: u64 = 1 << 20;
 
 /// Token counts of long texts, which outlive changes to the message around them.
 pub(crate) static TEXTS: LazyLock<Memo<u64>> = LazyLock::new(|| Memo::new(4 * MIB));
+/// Where values of a request end, by how they begin.
+pub(crate) static EXTENTS: LazyLock<Memo<Extent>> = LazyLock::new(|| Memo::new(24 * MIB));
 /// Everything outside the history.
 pub(crate) static HEADS: LazyLock<Memo<Arc<Head>>> = LazyLock::new(|| Memo::new(4 * MIB));
 /// Entries of the history.
@@ -25,6 +28,7 @@ pub(crate) static REWRITES: LazyLock<Memo<Arc<Rewritten>>> = LazyLock::new(|| Me
 /// Forgets every cached count and edit. Results do not depend on the cache, only their speed.
 pub fn clear_cache() {
     TEXTS.0.clear();
+    EXTENTS.0.clear();
     HEADS.0.clear();
     ITEMS.0.clear();
     REWRITES.0.clear();
@@ -141,12 +145,20 @@ impl<V: Clone + Footprint> Memo<V> {
         ))
     }
 
+    pub fn get(&self, key: Key) -> Option<V> {
+        self.0.get(&key)
+    }
+
+    pub fn insert(&self, key: Key, value: V) {
+        self.0.insert(key, value);
+    }
+
     pub fn get_or_try<E>(&self, key: Key, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        if let Some(value) = self.0.get(&key) {
+        if let Some(value) = self.get(key) {
             return Ok(value);
         }
         let value = make()?;
-        self.0.insert(key, value.clone());
+        self.insert(key, value.clone());
         Ok(value)
     }
 

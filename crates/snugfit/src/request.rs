@@ -58,12 +58,12 @@ impl<'a, 'o> Request<'a, 'o> {
 }
 
 fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Arc<Head>, Invalid> {
-    let fields = body.fields.iter().map(|field| Key::of(field.member.as_bytes()));
+    let fields = body.fields.iter().map(Field::key);
     let key = fields
         .fold(Key::of_value(&(&options.model, format, body.history_field)), |key, field| field.within(key));
     let head = cache::HEADS.get_or_try(key, || {
-        let text = fields_as_object(&body.fields)?;
-        let document = Document::index(&text, 0)?;
+        let text = fields_as_object(&body.fields);
+        let document = Document::index(&text, 0).map_err(|error| in_some_field(&body.fields, error))?;
         let request = document.root();
         let named = request.get("model").or(request.get("modelId"));
         let model = options.model.clone().or_else(|| named.is_string().then(|| named.text().into_owned()));
@@ -75,12 +75,17 @@ fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Ar
     Ok(head)
 }
 
-fn fields_as_object(fields: &[Field<'_>]) -> Result<String, Invalid> {
-    for field in fields {
-        Document::index(field.value, 1).map_err(|error| error.within(&field.name))?;
-    }
+fn fields_as_object(fields: &[Field<'_>]) -> String {
     let members: Vec<&str> = fields.iter().map(|field| field.member).collect();
-    Ok(format!("{{{}}}", members.join(",")))
+    ["{", &members.join(","), "}"].concat()
+}
+
+/// Names the field that could not be indexed.
+fn in_some_field(fields: &[Field<'_>], error: Invalid) -> Invalid {
+    match fields.iter().find(|field| Document::index(field.value, 1).is_err()) {
+        Some(field) => error.within(&field.name),
+        None => error,
+    }
 }
 
 fn guess(request: Json<'_>, candidates: Candidates, model: Option<&str>) -> Result<Format, Invalid> {
@@ -114,16 +119,16 @@ fn items(
     candidates: &mut Option<Candidates>,
 ) -> Result<Vec<Arc<Item>>, Misread> {
     let mut items = Vec::with_capacity(body.entries.len());
-    let depth = body.entry_depth();
-    for (index, entry) in body.entries.iter().enumerate() {
+    for index in 0..body.entries.len() {
         let invalid = |error: Invalid| Misread::Invalid(error.within(head.place(index)));
         let check = |marks: Candidates| match candidates {
             Some(_) if !marks.contains(head.format) => Err(Misread::Foreign(index, marks)),
             _ => Ok(()),
         };
-        let key = Key::of(entry.as_bytes());
+        body.check_nesting(index).map_err(invalid)?;
+        let key = body.key(index);
         let item = cache::ITEMS.get_or_try(key.within(head.context), || {
-            let document = Document::index(entry, depth).map_err(invalid)?;
+            let document = body.document(index).map_err(invalid)?;
             let marks = Candidates::for_entry(document.root());
             check(marks)?;
             Item::new(document.root(), key, marks, head).map(Arc::new).map_err(invalid)

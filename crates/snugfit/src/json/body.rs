@@ -1,15 +1,10 @@
-use std::borrow::Cow;
-use std::fmt;
+use serde::de::IgnoredAny;
 
-use serde::Deserializer;
-use serde::de::{MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::{span, unquote};
+use super::scanner::Node;
+use super::splitter::{Content, Field, HISTORY_FIELDS, Scanned, Splitter};
+use super::{Document, span};
+use crate::cache::Key;
 use crate::{Invalid, InvalidKind, MAX_BODY_BYTES};
-
-/// The fields that hold a history in some format, in the order in which they are looked for.
-const HISTORY_FIELDS: [&str; 3] = ["messages", "contents", "input"];
 
 /// A request split into its fields and the entries of its history, and no deeper.
 pub(crate) struct Body<'a> {
@@ -23,15 +18,9 @@ pub(crate) struct Body<'a> {
     /// The history as written: an array, or a lone entry. Empty if there is none.
     pub history: &'a str,
     pub entries: Vec<&'a str>,
-}
-
-pub(crate) struct Field<'a> {
-    pub name: Cow<'a, str>,
-    pub value: &'a str,
-    /// The whole member, from its key to the end of its value.
-    pub member: &'a str,
-    /// The elements, if this is an array that may be the history.
-    elements: Option<Vec<&'a str>>,
+    /// What splitting learnt of each entry.
+    scanned: Vec<Scanned>,
+    nodes: Vec<Node>,
 }
 
 impl<'a> Body<'a> {
@@ -45,27 +34,29 @@ impl<'a> Body<'a> {
             history_field: None,
             history: &text[..0],
             entries: Vec::new(),
+            scanned: Vec::new(),
+            nodes: Vec::new(),
         };
-        if value.starts_with('{') {
-            body.take_fields(fields(text)?)?;
-        } else if value.starts_with('[') {
-            body.entries = slices(serde_json::from_str(text).map_err(syntax)?);
-            body.history = value;
-        } else if value.is_empty() {
-            return Err(Invalid::new(InvalidKind::Syntax, "", "the input is empty"));
+        let mut splitter = Splitter::new(text);
+        if value.starts_with('[') {
+            body.set_history(value, splitter.all(Splitter::elements).ok_or_else(|| not_a_request(text))?);
         } else {
-            serde_json::from_str::<&RawValue>(text).map_err(syntax)?;
-            return Err(Invalid::shape("", "expected a request object or an array of messages"));
+            let fields = splitter.all(Splitter::fields).ok_or_else(|| not_a_request(text))?;
+            body.take_fields(fields, &mut splitter)?;
         }
+        body.nodes = splitter.into_nodes();
         Ok(body)
     }
 
-    fn take_fields(&mut self, mut fields: Vec<Field<'a>>) -> Result<(), Invalid> {
-        if let Some(options) = take(&mut fields, "snugfit")? {
-            self.options = Some(options);
-        }
-        if let Some(request) = wrapped_request(&fields)? {
-            return self.take_fields(request);
+    fn take_fields(
+        &mut self,
+        mut fields: Vec<Field<'a>>,
+        splitter: &mut Splitter<'a>,
+    ) -> Result<(), Invalid> {
+        self.options = take(&mut fields, "snugfit")?;
+        if let Some(request) = wrapped_request(&fields, splitter) {
+            fields = request;
+            self.options = take(&mut fields, "snugfit")?.or(self.options.take());
         }
         // An object under `input` is no history, but a call to Bedrock's counting endpoint.
         let is_history = |field: &Field<'_>| {
@@ -76,8 +67,7 @@ impl<'a> Body<'a> {
                 && let Some(history) = take(&mut fields, name)?
             {
                 self.history_field = Some(name);
-                self.history = history.value;
-                self.entries = history.elements.unwrap_or_else(|| vec![history.value]);
+                self.set_history(history.value, history.content);
                 break;
             }
         }
@@ -85,12 +75,38 @@ impl<'a> Body<'a> {
         Ok(())
     }
 
+    fn set_history(&mut self, history: &'a str, content: Content<'a>) {
+        self.history = history;
+        (self.entries, self.scanned) = match content {
+            Content::Elements(entries, scanned) => (entries, scanned),
+            Content::Whole(scanned) => (vec![history], vec![scanned]),
+        };
+    }
+
+    /// The digest of an entry.
+    pub fn key(&self, index: usize) -> Key {
+        self.scanned[index].extent.key
+    }
+
+    /// Checks that an entry is not nested too deeply.
+    pub fn check_nesting(&self, index: usize) -> Result<(), Invalid> {
+        Document::check_nesting(self.entry_depth() + self.scanned[index].extent.levels as usize)
+    }
+
+    /// An entry's values. It is scanned here only if splitting stepped over it.
+    pub fn document(&self, index: usize) -> Result<Document<'_>, Invalid> {
+        match &self.nodes[self.scanned[index].nodes.clone()] {
+            [] => Document::index(self.entries[index], 0),
+            nodes => Ok(Document::borrowing(self.text, nodes)),
+        }
+    }
+
     pub fn has_list(&self) -> bool {
         self.history.starts_with('[')
     }
 
     /// How many containers enclose each entry of the history.
-    pub fn entry_depth(&self) -> usize {
+    fn entry_depth(&self) -> usize {
         usize::from(self.text.trim_ascii_start().starts_with('{')) + usize::from(self.has_list())
     }
 
@@ -120,66 +136,27 @@ fn take<'a>(fields: &mut Vec<Field<'a>>, name: &str) -> Result<Option<Field<'a>>
 }
 
 /// The request inside a call to Gemini's or Bedrock's counting endpoint.
-fn wrapped_request<'a>(outer: &[Field<'a>]) -> Result<Option<Vec<Field<'a>>>, Invalid> {
-    let object = |fields: &[Field<'a>], name: &str| {
-        fields
-            .iter()
-            .find(|field| field.name == name && field.value.starts_with('{'))
-            .map(|field| field.value)
+fn wrapped_request<'a>(outer: &[Field<'a>], splitter: &mut Splitter<'a>) -> Option<Vec<Field<'a>>> {
+    let mut inside = |fields: &[Field<'a>], name: &str| {
+        splitter.fields_of(fields.iter().find(|field| field.name == name)?.value)
     };
-    let request = match object(outer, "input") {
-        Some(input) => object(&fields(input)?, "converse"),
-        None => object(outer, "generateContentRequest"),
+    let request = match inside(outer, "input") {
+        Some(input) => inside(&input, "converse"),
+        None => inside(outer, "generateContentRequest"),
     };
-    let inner = request.map(fields).transpose()?;
-    Ok(inner.filter(|inner| inner.iter().any(|field| field.elements.is_some())))
+    request.filter(|fields| fields.iter().any(|field| matches!(field.content, Content::Elements(..))))
 }
 
-fn fields(object: &str) -> Result<Vec<Field<'_>>, Invalid> {
-    let mut parser = serde_json::Deserializer::from_str(object);
-    let fields = parser.deserialize_map(Fields(object)).map_err(syntax)?;
-    parser.end().map_err(syntax)?;
-    Ok(fields)
-}
-
-fn slices(values: Vec<&RawValue>) -> Vec<&str> {
-    values.into_iter().map(RawValue::get).collect()
-}
-
-fn syntax(error: serde_json::Error) -> Invalid {
+/// Why `text` could not be split.
+fn not_a_request(text: &str) -> Invalid {
+    if text.trim_ascii().is_empty() {
+        return Invalid::new(InvalidKind::Syntax, "", "the input is empty");
+    }
+    let Err(error) = serde_json::from_str::<IgnoredAny>(text) else {
+        return Invalid::shape("", "expected a request object or an array of messages");
+    };
     let at = format!("line {} column {}", error.line(), error.column());
     let message = error.to_string();
     let cause = message.strip_suffix(&format!(" at {at}")).unwrap_or(&message);
     Invalid::new(InvalidKind::Syntax, at, format!("not valid JSON: {cause}"))
-}
-
-/// Splits an object, and in the same pass any array that may be its history.
-struct Fields<'a>(&'a str);
-
-impl<'a> Visitor<'a> for Fields<'a> {
-    type Value = Vec<Field<'a>>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
-        let Self(text) = self;
-        let mut fields = Vec::with_capacity(8);
-        while let Some(key) = map.next_key::<&RawValue>()? {
-            let name = unquote(key.get());
-            let key = span(text, key.get());
-            let ahead = text[key.end..].trim_start_matches([' ', '\t', '\r', '\n', ':']);
-            let start = text.len() - ahead.len();
-            let (end, elements) = if ahead.starts_with('[') && HISTORY_FIELDS.contains(&&*name) {
-                let elements = slices(map.next_value()?);
-                let last = elements.last().map_or(start + 1, |last| span(text, last).end);
-                (text.len() - text[last..].trim_ascii_start().len() + 1, Some(elements))
-            } else {
-                (start + map.next_value::<&RawValue>()?.get().len(), None)
-            };
-            fields.push(Field { name, value: &text[start..end], member: &text[key.start..end], elements });
-        }
-        Ok(fields)
-    }
 }

@@ -1,84 +1,51 @@
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
-
+use super::scanner::{Node, Scanner};
 use super::unquote;
 use crate::{Invalid, InvalidKind, MAX_NESTING};
 
 /// The positions of every value in a JSON text, found in one pass.
 pub(crate) struct Document<'a> {
     text: &'a str,
-    nodes: Vec<Node>,
-}
-
-/// A value or a key. A container's descendants follow it directly.
-#[derive(Clone, Copy)]
-struct Node {
-    start: u32,
-    end: u32,
-    /// This node and its descendants.
-    count: u32,
+    nodes: Cow<'a, [Node]>,
 }
 
 impl<'a> Document<'a> {
     /// Indexes text that may or may not be a JSON object or array.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let is_container = text.trim_ascii_start().starts_with(['{', '[']);
-        let is_json = is_container && u32::try_from(text.len()).is_ok();
-        (is_json && serde_json::from_str::<IgnoredAny>(text).is_ok())
-            .then(|| Self::index_within(text, usize::MAX))
-            .flatten()
+        text.trim_ascii_start().starts_with(['{', '[']).then(|| Some(Self::scan(text)?.0))?
     }
 
-    /// Indexes well-formed JSON that stands `depth` levels deep in a body.
+    /// Indexes JSON that stands `depth` levels deep in a body.
     pub fn index(text: &'a str, depth: usize) -> Result<Self, Invalid> {
-        Self::index_within(text, MAX_NESTING - depth).ok_or_else(|| {
-            Invalid::new(InvalidKind::Limit, "", format!("nested more than {MAX_NESTING} levels deep"))
-        })
+        let (document, levels) =
+            Self::scan(text).ok_or_else(|| Invalid::new(InvalidKind::Syntax, "", "not valid JSON"))?;
+        Self::check_nesting(depth + levels).map(|()| document)
     }
 
-    fn index_within(text: &'a str, most_levels: usize) -> Option<Self> {
-        let bytes = text.as_bytes();
-        let mut nodes: Vec<Node> = Vec::with_capacity(32);
-        let mut open: Vec<usize> = Vec::new();
-        let mut at = 0;
-        while let Some(&byte) = bytes.get(at) {
-            let start = at;
-            at += 1;
-            match byte {
-                b' ' | b'\t' | b'\r' | b'\n' | b',' | b':' => continue,
-                b'}' | b']' => {
-                    let container = open.pop()?;
-                    nodes[container].count = (nodes.len() - container) as u32;
-                    nodes[container].end = at as u32;
-                    continue;
-                }
-                b'{' | b'[' if open.len() == most_levels => return None,
-                b'{' | b'[' => open.push(nodes.len()),
-                b'"' => at = string_end(bytes, at)?,
-                _ => {
-                    at += bytes[at..]
-                        .iter()
-                        .take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b))
-                        .count()
-                }
-            }
-            nodes.push(Node { start: start as u32, end: at as u32, count: 1 });
+    pub(super) fn borrowing(text: &'a str, nodes: &'a [Node]) -> Self {
+        Self { text, nodes: Cow::Borrowed(nodes) }
+    }
+
+    pub(super) fn check_nesting(levels: usize) -> Result<(), Invalid> {
+        if levels > MAX_NESTING {
+            let why = format!("nested more than {MAX_NESTING} levels deep");
+            return Err(Invalid::new(InvalidKind::Limit, "", why));
         }
-        Some(Self { text, nodes })
+        Ok(())
+    }
+
+    fn scan(text: &'a str) -> Option<(Self, usize)> {
+        u32::try_from(text.len()).ok()?;
+        let mut scanner = Scanner::new(text);
+        let levels = scanner.value()?;
+        scanner.finish()?;
+        Some((Self { text, nodes: Cow::Owned(scanner.nodes) }, levels))
     }
 
     pub fn root(&self) -> Json<'_> {
         Json { text: self.text, nodes: &self.nodes }
     }
-}
-
-/// The position after the quote that closes the string whose text begins at `from`.
-fn string_end(bytes: &[u8], from: usize) -> Option<usize> {
-    memchr::memchr_iter(b'"', &bytes[from..]).map(|offset| from + offset).find_map(|quote| {
-        let backslashes = bytes[from..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        (backslashes % 2 == 0).then_some(quote + 1)
-    })
 }
 
 /// One value in a [`Document`]. An absent value reads as `null`, so that lookups chain.
@@ -174,11 +141,13 @@ impl<'a> Json<'a> {
         self.members().filter(|(key, _)| key.spells(name)).last()
     }
 
+    #[inline]
     fn spells(self, name: &str) -> bool {
-        let raw = self.raw();
-        let inner = &raw[1..raw.len() - 1];
+        let key = self.nodes[0];
+        let inner = &self.text.as_bytes()[key.start as usize + 1..key.end as usize - 1];
         // An escape takes at least five more bytes than the letter that it stands for.
-        inner == name || (inner.len() >= name.len() + 5 && inner.contains('\\') && self.text() == name)
+        inner == name.as_bytes()
+            || (inner.len() >= name.len() + 5 && inner.contains(&b'\\') && self.text() == name)
     }
 
     /// An array's elements. Any other value has none.
