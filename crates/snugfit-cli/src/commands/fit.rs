@@ -16,7 +16,7 @@ pub(crate) struct Args {
     /// The most input tokens allowed [default: the window, less room for the reply]
     #[arg(long, value_name = "N")]
     budget: Option<u64>,
-    /// The context window, for input and reply together [default: the model's]
+    /// The context window, for input and reply together; give this or --budget
     #[arg(long, value_name = "N")]
     window: Option<u64>,
     #[command(flatten)]
