@@ -3,7 +3,7 @@
 //! A tokenizer cuts text into pieces with a pattern, then merges bytes within each piece. Merging needs
 //! tens of bytes of memory for each byte of a piece and more than linear time, so pieces must be bounded.
 //!
-//! A *seam* is a place between two characters that no piece can span. The o200k and cl100k patterns never
+//! A *seam* is a place between two characters that no piece can span. The embedded patterns never
 //! look behind, so the text after a seam splits as it would in the whole. They look ahead only from
 //! whitespace that does not end in a line break, and no seam follows that, so the text before it does too.
 
@@ -21,19 +21,34 @@ static SEAM: LazyLock<Regex> = LazyLock::new(|| {
     let pairs = [
         // Whitespace can open a piece, but only line breaks can trail other characters in one.
         r"\S[^\S\r\n]",
-        // A word goes on only with letters, combining marks or a contraction.
-        r"\p{L}[^\p{L}\p{M}']",
+        // A word goes on only with letters, combining marks or a contraction. Kimi and DeepSeek also keep
+        // runs of Han and kana together, and those scripts have their own numerals and signs.
+        r"\p{L}[^\p{L}\p{M}'\p{Han}\x{3040}-\x{30FF}]",
         // Digits share a piece with nothing else.
-        r"\p{N}\P{N}",
-        r"[^\s\p{N}]\p{N}",
+        r"[\p{N}--\p{Han}]\P{N}",
+        r"[^\s\p{N}][\p{N}--\p{Han}]",
         // A line break is followed in its piece only by whitespace or, in o200k, by slashes.
         r"[\r\n][^\s/]",
     ];
     Regex::new(&pairs.join("|")).expect("the pattern is valid")
 });
 
+/// The sum of `count` over the chunks of `text`.
+pub(crate) fn sum(text: &str, mut count: impl FnMut(&str) -> usize) -> usize {
+    // Padding is the slowest text to merge, and it yields the same chunk over and over.
+    let mut previous = ("", 0);
+    split(text, MAX_UNBROKEN_BYTES)
+        .map(|chunk| {
+            if chunk != previous.0 {
+                previous = (chunk, count(chunk));
+            }
+            previous.1
+        })
+        .sum()
+}
+
 /// Chunks of at most `max_bytes`, which must hold any one character. Each ends at a seam if it has one.
-pub(crate) fn split(mut text: &str, max_bytes: usize) -> impl Iterator<Item = &str> {
+fn split(mut text: &str, max_bytes: usize) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let end = if text.len() <= max_bytes { text.len() } else { chunk_end(text, max_bytes) };
         let (chunk, rest) = text.split_at(end);
@@ -53,24 +68,26 @@ fn chunk_end(text: &str, max_bytes: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Tokenizer;
 
     /// One or more characters from every class that the patterns tell apart.
-    const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中ǅʰ\u{301}\u{93e}。😀\0";
+    const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
 
     #[test]
     fn cutting_at_any_seam_leaves_the_tokens_as_they_are() {
         let alphabet: Vec<char> = ALPHABET.chars().collect();
         let mut rng = fastrand::Rng::with_seed(1);
         let mut seams = 0;
-        for oracle in [tiktoken_rs::o200k_base_singleton(), tiktoken_rs::cl100k_base_singleton()] {
+        for tokenizer in Tokenizer::ALL {
+            let Some(encoding) = tiktoken::get_encoding(tokenizer.name()) else { continue };
             for _ in 0..10_000 {
                 let text: String = (0..10).filter_map(|_| rng.choice(&alphabet)).collect();
-                let whole = oracle.encode_ordinary(&text);
+                let whole = encoding.encode(&text);
                 for (start, first) in text.char_indices() {
                     if SEAM.find_at(&text, start).is_some_and(|pair| pair.start() == start) {
                         let (left, right) = text.split_at(start + first.len_utf8());
-                        let parts = [oracle.encode_ordinary(left), oracle.encode_ordinary(right)];
-                        assert_eq!(parts.concat(), whole, "{left:?} | {right:?}");
+                        let parts = [encoding.encode(left), encoding.encode(right)];
+                        assert_eq!(parts.concat(), whole, "{tokenizer:?}: {left:?} | {right:?}");
                         seams += 1;
                     }
                 }
