@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use snugfit::{Format, Options};
+
+use crate::input::Input;
 
 /// Where requests come from, and how much is said about them.
 #[derive(clap::Args)]
@@ -27,11 +30,30 @@ pub(crate) struct ModelFlags {
     /// The wire format [default: recognised from the body]
     #[arg(long, value_name = "F", value_parser = format_parser())]
     format: Option<Format>,
+    #[command(flatten)]
+    overrides: OverrideFlags,
 }
 
 impl ModelFlags {
-    pub fn options(&self) -> Options {
-        Options { model: self.model.clone(), format: self.format, ..Default::default() }
+    pub fn options(&self) -> Result<Options> {
+        Ok(Options { model: self.model.clone(), format: self.format, ..self.overrides.options()? })
+    }
+}
+
+/// What the user knows better than the catalogue.
+#[derive(clap::Args)]
+pub(crate) struct OverrideFlags {
+    /// A JSON file of your own models, as in {"mine": {"like": "gpt-4o", "window": 32000}}
+    #[arg(long, value_name = "FILE")]
+    models: Option<PathBuf>,
+}
+
+impl OverrideFlags {
+    pub fn options(&self) -> Result<Options> {
+        let Some(path) = &self.models else { return Ok(Options::default()) };
+        let place = || format!("--models {}", path.display());
+        let json = Input::open(Some(path))?.read_all()?;
+        Ok(Options { models: serde_json::from_slice(&json).with_context(place)?, ..Options::default() })
     }
 }
 

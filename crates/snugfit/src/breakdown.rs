@@ -6,9 +6,10 @@ use crate::budget::Budget;
 use crate::marker::Thousands;
 use crate::outline::{Outline, Role};
 use crate::size::Weight;
-use crate::{Block, Breakdown, BudgetSource, LargeItem, Options, Place, Report};
+use crate::{Block, Breakdown, BudgetSource, LargeItem, Options, OverLimit, Place, Report};
 
 const LARGEST_SHOWN: usize = 5;
+const LIFT_STRICT: &str = "Turn off `strict`, so that snugfit may cut the request";
 
 pub(crate) fn explain(
     outline: &Outline,
@@ -17,20 +18,38 @@ pub(crate) fn explain(
     needed: Weight,
     budget: Budget,
 ) -> Breakdown {
-    Breakdown {
-        needed: needed.tokens,
-        largest: largest(outline),
-        remedies: remedies(outline, options, report, needed, budget),
+    let limit = budget.weight();
+    let over = |needed, limit| (needed > limit).then_some(OverLimit { needed, limit });
+    let (bytes, images) = (over(needed.bytes, limit.bytes), over(needed.images, limit.images));
+    let mut remedies = remedies(outline, options, report, needed, budget);
+    if options.strict && needed.tokens <= limit.tokens {
+        remedies.push(format!("{LIFT_STRICT}."));
     }
+    if bytes.is_some() {
+        remedies.push("Send smaller media, or refer to it by URL or file id.".into());
+        remedies.push("Raise `max_bytes` (--max-bytes), if the provider takes larger requests.".into());
+    }
+    if images.is_some() {
+        remedies.push("Send fewer images at once.".into());
+        remedies.push("Raise `max_images` (--max-images), if the provider takes more.".into());
+    }
+    // What is largest depends on which limit binds.
+    let rank: fn(u64, Weight) -> u64 = match bytes {
+        _ if needed.tokens > limit.tokens => |tokens, _| tokens,
+        Some(_) => |_, weight| weight.bytes,
+        None if images.is_some() => |_, weight| weight.images,
+        None => |tokens, _| tokens,
+    };
+    Breakdown { needed: needed.tokens, bytes, images, largest: largest(outline, rank), remedies }
 }
 
-fn largest(outline: &Outline) -> Vec<LargeItem> {
+fn largest(outline: &Outline, rank: fn(u64, Weight) -> u64) -> Vec<LargeItem> {
     let head = &outline.head;
-    let mut all =
-        vec![LargeItem { at: Place::field("tools"), block: Block::Tools, tokens: head.tools.tokens }];
+    let ranked = |at, block, tokens, weight| (rank(tokens, weight), LargeItem { at, block, tokens });
+    let mut all = vec![ranked(Place::field("tools"), Block::Tools, head.tools.tokens, head.tools.weight)];
     if !head.instructions_field.is_empty() {
         let at = Place::field(head.instructions_field);
-        all.push(LargeItem { at, block: Block::Instructions, tokens: head.instructions.tokens });
+        all.push(ranked(at, Block::Instructions, head.instructions.tokens, head.instructions.weight));
     }
     let has_words = |item: &std::sync::Arc<crate::outline::Item>| !item.words.is_zero();
     let input = [outline.items.iter().position(has_words), outline.items.iter().rposition(has_words)];
@@ -39,12 +58,11 @@ fn largest(outline: &Outline) -> Vec<LargeItem> {
             Block::History if input.contains(&Some(index)) => Block::UserInput,
             block => block,
         };
-        LargeItem { at: outline.place(index), block, tokens: item.tokens() }
+        ranked(outline.place(index), block, item.tokens(), item.weight)
     }));
-    all.retain(|item| item.tokens > 0);
-    all.sort_by_key(|item| Reverse(item.tokens));
-    all.truncate(LARGEST_SHOWN);
-    all
+    all.retain(|(size, _)| *size > 0);
+    all.sort_by_key(|(size, _)| Reverse(*size));
+    all.into_iter().take(LARGEST_SHOWN).map(|(_, item)| item).collect()
 }
 
 fn remedies(
@@ -63,7 +81,7 @@ fn remedies(
         }
     };
     if options.strict {
-        suggest(report.requested, "Turn off `strict`, so that snugfit may cut the request");
+        suggest(report.requested, LIFT_STRICT);
     } else {
         let block = |block| report.blocks[block].before;
         suggest(block(Block::Tools), "Offer fewer tools, or shorten their definitions");
@@ -86,6 +104,9 @@ fn remedies(
         let needed = Thousands(needed.tokens);
         remedies.push(match budget.source {
             BudgetSource::Budget => format!("Raise the budget to {needed} tokens or more."),
+            BudgetSource::Server => {
+                format!("Raise `options.num_ctx`, to leave room for {needed} input tokens.")
+            }
             _ => format!("Ask for a shorter reply, or use a model with room for {needed} input tokens."),
         });
     }

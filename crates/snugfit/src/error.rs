@@ -52,6 +52,8 @@ pub enum InvalidKind {
     Limit,
     /// No budget was given, and none follows from the model.
     UnknownWindow,
+    /// The reply that the request asks for takes the whole window.
+    NoRoom,
     /// The body mixes the marks of several formats.
     UnknownFormat,
 }

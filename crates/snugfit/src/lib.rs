@@ -36,10 +36,11 @@ pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
 pub use crate::fit::{Fitted, count, fit};
 pub use crate::format::Format;
+pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub use crate::options::Options;
 pub use crate::report::{
     BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding, FindingKind,
-    LargeItem, Place, Report, Status,
+    LargeItem, OverLimit, Place, Report, Status,
 };
 pub use crate::window::{
     TokenCount, WindowLimit, WindowMessage, Windowed, truncate_context, window, window_json,

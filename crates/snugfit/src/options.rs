@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 
 use crate::json::{Document, Json};
-use crate::{Format, Invalid, InvalidKind};
+use crate::{Format, Invalid, InvalidKind, ModelOverride};
 
 /// How to read and fit a request. The defaults take everything from the body.
 ///
@@ -14,6 +16,12 @@ pub struct Options {
     pub window: Option<u64>,
     /// The model to count for, in place of the one that the body names. The body keeps its own.
     pub model: Option<String>,
+    /// The caller's own facts about models, by name. They win over the catalogue.
+    pub models: BTreeMap<String, ModelOverride>,
+    /// The most bytes in the body, in place of the provider's limit.
+    pub max_bytes: Option<u64>,
+    /// The most images in the request, in place of the provider's limit.
+    pub max_images: Option<u64>,
     /// The wire format. Without it, the format is recognised from the body.
     pub format: Option<Format>,
     /// Cut nothing, and refuse a request that does not fit.
@@ -51,15 +59,32 @@ impl Options {
             "budget" => self.budget = read(value, TOKENS)?,
             "window" => self.window = read(value, TOKENS)?,
             "model" => self.model = read(value, "a model's name")?,
+            "models" => self.add_models(value)?,
+            "max_bytes" => self.max_bytes = read(value, "a whole number of bytes")?,
+            "max_images" => self.max_images = read(value, "a whole number of images")?,
             "format" => self.format = Some(value.text().parse()?),
             "strict" => self.strict = read(value, FLAG)?,
             "cut_user_input" => self.cut_user_input = read(value, FLAG)?,
             "pin" => self.pin = read(value, "an array of positions in the history, from 0")?,
             _ => {
                 return Err(fault(
-                    "unknown option; the options are budget, window, model, format, strict, cut_user_input and pin",
+                    "unknown option; the options are budget, window, model, models, max_bytes, max_images, format, strict, cut_user_input and pin",
                 ));
             }
+        }
+        Ok(())
+    }
+
+    fn add_models(&mut self, models: Json<'_>) -> Result<(), Invalid> {
+        const FACTS: &str = "an object with any of `like` (a model's name), and `window`, `input_cap` and \
+                             `output_limit` (whole numbers of tokens)";
+        if !models.is_object() {
+            return Err(fault("expected an object whose keys are models' names"));
+        }
+        for (name, facts) in models.members() {
+            let name = name.text();
+            let facts = read(facts, FACTS).map_err(|error| error.within(&name))?;
+            self.models.insert(name.into_owned(), facts);
         }
         Ok(())
     }

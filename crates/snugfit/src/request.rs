@@ -60,7 +60,9 @@ impl<'a, 'o> Request<'a, 'o> {
 fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Arc<Head>, Invalid> {
     let fields = body.fields.iter().map(Field::key);
     let key = fields
-        .fold(Key::of_value(&(&options.model, format, body.history_field)), |key, field| field.within(key));
+        .fold(Key::of_value(&(&options.model, &options.models, format, body.history_field)), |key, field| {
+            field.within(key)
+        });
     let head = cache::HEADS.get_or_try(key, || {
         let text = fields_as_object(&body.fields);
         let document = Document::index(&text, 0).map_err(|error| in_some_field(&body.fields, error))?;
@@ -69,7 +71,7 @@ fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Ar
         let model = options.model.clone().or_else(|| named.is_string().then(|| named.text().into_owned()));
         let candidates = Candidates::for_preamble(request, body.history_field);
         let format = format.map_or_else(|| guess(request, candidates, model.as_deref()), Ok)?;
-        Head::new(request, format, candidates, model).map(Arc::new)
+        Head::new(request, format, candidates, model, options).map(Arc::new)
     })?;
     check_history(body, &head)?;
     Ok(head)

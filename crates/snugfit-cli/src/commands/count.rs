@@ -21,7 +21,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { model, json, stream }: Args) -> Result<Exit> {
-    let count = Count { options: model.options(), json, jsonl: stream.jsonl };
+    let count = Count { options: model.options()?, json, jsonl: stream.jsonl };
     serve(&count, &stream, Input::open(stream.file.as_deref())?, Output::new())
 }
 

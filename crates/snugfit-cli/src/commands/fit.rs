@@ -16,9 +16,15 @@ pub(crate) struct Args {
     /// The most input tokens allowed [default: the window, less room for the reply]
     #[arg(long, value_name = "N")]
     budget: Option<u64>,
-    /// The context window, for input and reply together; give this or --budget
+    /// The context window, for input and reply together [default: the model's]
     #[arg(long, value_name = "N")]
     window: Option<u64>,
+    /// The most bytes in the body [default: the provider's limit]
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<u64>,
+    /// The most images in the request [default: the provider's limit]
+    #[arg(long, value_name = "N")]
+    max_images: Option<u64>,
     #[command(flatten)]
     model: ModelFlags,
     /// Cut nothing: refuse a request that is over its budget
@@ -38,8 +44,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let Args { budget, window, model, strict, cut_user_input, pin, report, stream } = args;
-    let options = Options { budget, window, strict, cut_user_input, pin, ..model.options() };
+    let Args { budget, window, max_bytes, max_images, model, strict, cut_user_input, pin, report, stream } =
+        args;
+    let options =
+        Options { budget, window, max_bytes, max_images, strict, cut_user_input, pin, ..model.options()? };
     let input = Input::open(stream.file.as_deref())?;
     let mut output = Output::new();
     if let Some(path) = &report {

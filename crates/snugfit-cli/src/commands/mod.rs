@@ -2,6 +2,7 @@
 
 mod count;
 mod fit;
+mod models;
 mod window;
 
 use crate::Exit;
@@ -14,6 +15,8 @@ pub(crate) enum Command {
     Count(count::Args),
     /// Keep the system message and the newest messages: a plain sliding window
     Window(window::Args),
+    /// Show a model's limits and where they come from, or list the models that are known
+    Models(models::Args),
 }
 
 impl Command {
@@ -22,6 +25,7 @@ impl Command {
             Self::Fit(args) => fit::run(args),
             Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
+            Self::Models(args) => models::run(args),
         }
     }
 }

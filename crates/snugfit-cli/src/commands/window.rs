@@ -26,7 +26,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { max_tokens, keep, model, stream }: Args) -> Result<Exit> {
     let limit = max_tokens.map(WindowLimit::MaxTokens).or(keep.map(WindowLimit::Keep));
-    let window = Window { limit: limit.context("pass --max-tokens or --keep")?, options: model.options() };
+    let window = Window { limit: limit.context("pass --max-tokens or --keep")?, options: model.options()? };
     serve(&window, &stream, Input::open(stream.file.as_deref())?, Output::new())
 }
 

@@ -4,6 +4,7 @@ mod count;
 mod fit;
 mod input;
 mod jsonl;
+mod models;
 mod window;
 
 use std::io::Write;

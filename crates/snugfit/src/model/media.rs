@@ -24,6 +24,6 @@ pub(super) fn size(media: &Media<'_>, family: Family) -> Size {
             let scale = (2048.0 / width.max(height)).min(768.0 / width.min(height)).min(1.0);
             85 + 170 * ((width * scale / 512.0).ceil() * (height * scale / 512.0).ceil()) as u64
         }
-        Family::Claude | Family::Other => ((width / 28.0).ceil() * (height / 28.0).ceil()).min(1568.0) as u64,
+        _ => ((width / 28.0).ceil() * (height / 28.0).ceil()).min(1568.0) as u64,
     })
 }

@@ -1,16 +1,25 @@
-//! What is particular to a model: how it counts, and what it does with earlier reasoning.
+//! What is particular to a model: its limits, how it counts, and what it does with earlier reasoning.
 
+mod catalogue;
+mod identity;
 mod media;
 mod price;
 
 use snugfit_tokens::Tokenizer;
 
+pub(crate) use self::catalogue::{Host, Limits, Resolved};
+pub use self::catalogue::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub(crate) use self::price::Pricer;
 
-/// How to count for one model.
+/// How to count for one model. It follows from the name alone, in the catalogue or not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Model {
     pub family: Family,
+    /// Major and minor, or `None` for a name without one, such as `gemini-flash-latest`.
+    pub version: Option<(u8, u8)>,
+    pub tier: Tier,
+    /// Whether it is one of OpenAI's o1, o3 and o4, whose versions are not GPT's.
+    pub o_series: bool,
     pub tokenizer: Tokenizer,
     pub reasoning: Retention,
 }
@@ -19,7 +28,33 @@ pub(crate) struct Model {
 pub(crate) enum Family {
     OpenAi,
     Claude,
+    Gemini,
+    Gemma,
+    Llama,
+    Qwen,
+    DeepSeek,
+    Mistral,
+    Kimi,
+    Glm,
+    MiniMax,
+    GptOss,
     Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Tier {
+    /// The name gives none.
+    Plain,
+    Opus,
+    Sonnet,
+    Haiku,
+    Fable,
+    Mythos,
+    Mini,
+    Nano,
+    FlashLite,
+    Flash,
+    Pro,
 }
 
 /// What a model does with the reasoning in a history.
@@ -34,20 +69,13 @@ pub(crate) enum Retention {
 }
 
 impl Model {
+    /// The model of this name, without the caller's overrides.
     pub fn named(name: Option<&str>) -> Self {
-        let name = name.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-        let (family, tokenizer, reasoning) = if starts(&["gpt-3.5", "gpt-4-"]) || name == "gpt-4" {
-            (Family::OpenAi, Tokenizer::Cl100k, Retention::CurrentTurn)
-        } else if starts(&["gpt-", "chatgpt-", "o1", "o3", "o4"]) {
-            (Family::OpenAi, Tokenizer::O200k, Retention::CurrentTurn)
-        } else if name.contains("claude-fable") {
-            (Family::Claude, Tokenizer::O200k, Retention::BoundToPrefix)
-        } else if name.contains("claude") {
-            (Family::Claude, Tokenizer::O200k, Retention::Always)
-        } else {
-            (Family::Other, Tokenizer::O200k, Retention::Always)
-        };
-        Self { family, tokenizer, reasoning }
+        Self::identify(&catalogue::Name::parse(name.unwrap_or_default()).id)
+    }
+
+    /// Whether its version is this or later. A name without one is taken for an alias of the newest.
+    pub fn is_since(self, major: u8, minor: u8) -> bool {
+        self.version.is_none_or(|version| version >= (major, minor))
     }
 }

@@ -24,7 +24,7 @@ impl Pricer {
         };
         match self.model.family {
             Family::OpenAi => Size::exact(tokens),
-            Family::Claude | Family::Other => Size::between(tokens * 115 / 100, (tokens * 150).div_ceil(100)),
+            _ => Size::between(tokens * 115 / 100, (tokens * 150).div_ceil(100)),
         }
     }
 
@@ -43,7 +43,7 @@ impl Pricer {
         let framing = match self.model.family {
             _ if preamble.tools.is_empty() => Size::default(),
             Family::OpenAi => Size::between(12, 100),
-            Family::Claude | Family::Other => Size::between(400, 700),
+            _ => Size::between(400, 700),
         };
         framing + preamble.tools.iter().map(|tool| self.value(tool.node)).sum()
     }

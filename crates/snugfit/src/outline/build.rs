@@ -8,11 +8,11 @@ use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
 use crate::json::Json;
 use crate::marker::{self, DATA_KEY, MANY};
-use crate::model::{Model, Pricer};
+use crate::model::{Host, Pricer, Resolved};
 use crate::note::{self, Note};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
-use crate::{Format, Invalid};
+use crate::{Format, Invalid, Options};
 
 /// A longer result that starts like a stub only quotes one.
 const LONGEST_STUB: u64 = 300;
@@ -23,13 +23,17 @@ impl Head {
         format: Format,
         candidates: Candidates,
         model_name: Option<String>,
+        options: &Options,
     ) -> Result<Self, Invalid> {
         let preamble = format.wire().preamble(request)?;
-        let pricer = Pricer { model: Model::named(model_name.as_deref()) };
+        let host = (format == Format::Ollama).then_some(Host::Local);
+        let resolved = Resolved::new(model_name.as_deref().unwrap_or_default(), host, &options.models);
+        let pricer = Pricer { model: resolved.model };
         Ok(Self {
             format,
             candidates,
             model_name,
+            resolved,
             context: Key::of_value(&(format, &pricer)),
             instructions: Cost::new(pricer.instructions(&preamble), 0),
             instructions_field: preamble.instructions_field,

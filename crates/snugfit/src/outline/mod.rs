@@ -10,7 +10,7 @@ pub(crate) use self::tally::Tally;
 use crate::cache::{Footprint, Key};
 use crate::format::Candidates;
 pub(crate) use crate::format::scanned::Role;
-use crate::model::Pricer;
+use crate::model::{Pricer, Resolved};
 use crate::report::Blocks;
 use crate::size::{Cost, Weight};
 use crate::{Format, Place};
@@ -43,6 +43,7 @@ pub(crate) struct Head {
     /// The formats that these fields allow.
     pub candidates: Candidates,
     pub model_name: Option<String>,
+    pub resolved: Resolved,
     pub pricer: Pricer,
     /// Stands for the format and the pricer in cache keys.
     pub context: Key,

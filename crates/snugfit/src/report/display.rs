@@ -20,6 +20,7 @@ impl Display for Report {
         write!(f, "{}, for a budget of {}", AtMost(self.tokens, self.at_most), Thousands(self.budget))?;
         match self.budget_from {
             BudgetSource::Budget => {}
+            BudgetSource::Models => f.write_str(" from the `models` option")?,
             source => write!(f, " from the {source}")?,
         }
         write!(f, " ({}, {})", self.model.as_deref().unwrap_or("unnamed model"), self.format)?;
@@ -53,6 +54,12 @@ impl Display for ContextOverflow {
             "\nAfter every cut that is allowed, it needs {} tokens.",
             Thousands(self.breakdown.needed)
         )?;
+        for (unit, over) in [("bytes", self.breakdown.bytes), ("images", self.breakdown.images)] {
+            if let Some(over) = over {
+                let (needed, limit) = (Thousands(over.needed), Thousands(over.limit));
+                write!(f, "\nIt is over the limit on {unit}: it needs {needed}, and the limit is {limit}.")?;
+            }
+        }
         f.write_str("\nLargest:")?;
         for item in &self.breakdown.largest {
             write!(f, "\n  {:<18}{:>11}  {}", item.at.to_string(), Thousands(item.tokens), item.block)?;

@@ -102,6 +102,10 @@ named_enum! {
         Budget = "budget",
         /// The `window` option, less room for the reply.
         Window = "window",
+        /// The window that the request has its server use (Ollama's `num_ctx`), less room for the reply.
+        Server = "server",
+        /// The model's limits in the `models` option, less room for the reply.
+        Models = "models",
         /// The model's limits in the catalogue, less room for the reply.
         Catalogue = "catalogue",
     }
@@ -169,10 +173,25 @@ pub struct Finding {
 pub struct Breakdown {
     /// The tokens that remain, at most, after every cut that is allowed.
     pub needed: u64,
+    /// The bytes that remain, if they are over their limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<OverLimit>,
+    /// The images that remain, if they are over their limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub images: Option<OverLimit>,
     /// The largest items, largest first.
     pub largest: Vec<LargeItem>,
     /// What would help, as sentences.
     pub remedies: Vec<String>,
+}
+
+/// A limit other than tokens that a refused request is over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct OverLimit {
+    /// What remains after every cut that is allowed.
+    pub needed: u64,
+    /// The most that is allowed.
+    pub limit: u64,
 }
 
 /// One of the largest items in a refused request.
