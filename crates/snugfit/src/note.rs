@@ -2,6 +2,9 @@
 //! as well as written.
 
 use std::fmt;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::marker::{Counted, MANY, PREFIX, Thousands};
 
@@ -25,7 +28,8 @@ pub(crate) struct Note<'a> {
 impl<'a> Note<'a> {
     /// Splits a user's text into their own words and the note that ends it, if one does.
     pub fn split(text: &'a str) -> (&'a str, Option<Self>) {
-        let found = memchr::memmem::find(text.as_bytes(), HEADER_END.as_bytes()).and_then(|end| {
+        static HEADER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(HEADER_END));
+        let found = HEADER.find(text.as_bytes()).and_then(|end| {
             let start = text[..end].rfind(PREFIX)?;
             let own = if start == 0 { "" } else { text[..start].strip_suffix(SEPARATOR)? };
             Some((own, Self::parse(&text[start + PREFIX.len()..end], &text[end + HEADER_END.len()..])?))

@@ -83,7 +83,7 @@ const LETTERS: [u8; 256] = {
 };
 
 /// The character that the text after a backslash spells, and how many bytes spell it.
-#[inline]
+#[inline(always)]
 fn escape(after: &[u8]) -> Option<(char, usize)> {
     match LETTERS[usize::from(*after.first()?)] {
         0 => unicode_escape(after),
@@ -91,6 +91,7 @@ fn escape(after: &[u8]) -> Option<(char, usize)> {
     }
 }
 
+#[inline(never)]
 fn unicode_escape(after: &[u8]) -> Option<(char, usize)> {
     let unit = |escape: &[u8]| {
         let push = |unit: u16, &digit: &u8| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);

@@ -5,7 +5,7 @@ use crate::json::Json;
 use crate::size::Size;
 
 /// Shorter texts are counted about as fast as they are looked up.
-const CACHED_FROM_BYTES: usize = 1024;
+const CACHED_FROM_BYTES: usize = 256;
 
 /// Turns scanned content into tokens, for one model.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -79,11 +79,10 @@ fn failure_lines(text: &str, within: Range<usize>, mut room: usize) -> Vec<Range
         let mut at = within.start;
         while room > MARKER_BYTES
             && at < within.end
-            && let Some(found) = pattern.find_at(&bytes[..within.end], at)
+            && let Some(found) = pattern.shortest_match_at(&bytes[..within.end], at)
         {
-            let start = memchr::memrchr(b'\n', &bytes[..found.start()]).map_or(0, |newline| newline + 1);
-            at = memchr::memchr(b'\n', &bytes[found.end()..])
-                .map_or(bytes.len(), |newline| found.end() + newline + 1);
+            let start = memchr::memrchr(b'\n', &bytes[..found]).map_or(0, |newline| newline + 1);
+            at = memchr::memchr(b'\n', &bytes[found..]).map_or(bytes.len(), |newline| found + newline + 1);
             if at - start <= LONGEST_FAILURE_LINE
                 && cost(&(start..at)) <= room
                 && lines.insert(start, at).is_none()

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::parts::PartWriter;
 use crate::format::scanned::{Kind, Message, Part};
-use crate::json::Document;
-use crate::outline::Head;
+use crate::json::{Document, Json};
+use crate::outline::{Head, Item};
 use crate::plan::{Edit, ResultCut};
 use crate::shorten::Style;
 use crate::size::Weight;
@@ -15,31 +15,32 @@ use crate::{Invalid, marker};
 #[derive(Clone, Copy)]
 enum Cut {
     Shorten(Weight, Style),
-    Clear,
+    /// With the tokens that go.
+    Clear(u64),
     DropMedia,
 }
 
-pub(super) fn edit(entry: &str, edit: &Edit, head: &Head) -> Result<String, Invalid> {
-    let document = Document::index(entry, 0)?;
-    let message = head.format.wire().message(document.root())?;
-    let cuts = cuts(&message, edit);
+/// `item` is the outline of the entry as it arrived.
+pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Result<String, Invalid> {
+    let message = head.format.wire().message(entry)?;
+    let cuts = cuts(&message, item, edit);
 
     // Attached media cannot turn into text where it stands. It goes first, and leaves its marker in
     // the text beside it, which the second pass may then shorten.
-    let mut writer = PartWriter::new(entry, head);
+    let mut writer = PartWriter::new(entry.raw(), head);
     for (parts, cut) in cuts.iter().filter(|(parts, _)| parts.iter().any(|part| part.is_attached())) {
         let limit = if let Cut::Shorten(limit, _) = cut { *limit } else { Weight::default() };
-        writer.detach(document.root(), &message, parts, limit);
+        writer.detach(entry, &message, parts, limit);
     }
     if let Cow::Owned(detached) = writer.finish() {
-        return self::edit(&detached, edit, head);
+        return self::edit(Document::index(&detached, 0)?.root(), item, edit, head);
     }
 
-    let mut writer = PartWriter::new(entry, head);
+    let mut writer = PartWriter::new(entry.raw(), head);
     for (parts, cut) in cuts {
         match cut {
             Cut::Shorten(limit, style) => writer.shorten(&parts, limit, style),
-            Cut::Clear => writer.clear(&parts),
+            Cut::Clear(tokens) => writer.replace_all(&parts, &marker::cleared(tokens)),
             Cut::DropMedia => writer.drop_media(&parts),
         }
     }
@@ -49,12 +50,12 @@ pub(super) fn edit(entry: &str, edit: &Edit, head: &Head) -> Result<String, Inva
     Ok(writer.finish().into_owned())
 }
 
-fn cuts<'m, 'a>(message: &'m Message<'a>, edit: &Edit) -> Vec<(Vec<&'m Part<'a>>, Cut)> {
+fn cuts<'m, 'a>(message: &'m Message<'a>, item: &Item, edit: &Edit) -> Vec<(Vec<&'m Part<'a>>, Cut)> {
     let results: Vec<_> = message.results().collect();
     let on_results = edit.results.iter().map(|&(position, cut)| {
         let cut = match cut {
             ResultCut::Cap(limit) => Cut::Shorten(limit, Style::ToolOutput),
-            ResultCut::Clear(_) => Cut::Clear,
+            ResultCut::Clear(_) => Cut::Clear(item.results[position].cost.tokens),
         };
         (results[position].parts.iter().collect(), cut)
     });

@@ -64,7 +64,9 @@ impl<'r> History<'r> {
             let rewritten = (!edit.is_empty()).then(|| {
                 let (item, head) = (&request.outline.items[index], &request.outline.head);
                 let recipe = item.key.within(Key::of_value(edit));
-                Rewritten::cached(recipe, head, || entry::edit(request.body.entries[index], edit, head))
+                Rewritten::cached(recipe, head, || {
+                    entry::edit(request.body.document(index)?.root(), item, edit, head)
+                })
             });
             Ok(Entry { index, is_new: false, rewritten: rewritten.transpose()? })
         };

@@ -83,7 +83,7 @@ fn compose(
     let words = |quote: Quote| -> Result<String, Invalid> {
         Ok(match quote {
             Quote::Item(index) => {
-                let document = Document::index(request.body.entries[index], 0)?;
+                let document = request.body.document(index)?;
                 own_words(&head.format.wire().message(document.root())?).join("\n")
             }
             Quote::Stored(position) => stored.earlier.get(position).copied().unwrap_or_default().to_owned(),

@@ -67,11 +67,6 @@ impl<'a> PartWriter<'a> {
         rest.iter().for_each(|part| self.remove(part));
     }
 
-    pub fn clear(&mut self, parts: &[&Part<'_>]) {
-        let tokens = parts.iter().map(|part| self.cost(part).tokens).sum();
-        self.replace_all(parts, &marker::cleared(tokens));
-    }
-
     pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
         for part in parts {
             if let Kind::Media(media) = &part.kind {
