@@ -4,7 +4,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
 
 /// Tokens: the best estimate, and an upper bound.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Size {
     pub tokens: u64,
     pub at_most: u64,
@@ -17,6 +17,10 @@ impl Size {
 
     pub const fn between(tokens: u64, at_most: u64) -> Self {
         Self { tokens, at_most }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { tokens: self.tokens.max(other.tokens), at_most: self.at_most.max(other.at_most) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::Wire;
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, Source, Tool, ToolResult, given, list,
-    parts,
+    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Source, Thinking, Tool,
+    ToolChoice, ToolResult, given, list, parts,
 };
 use crate::Invalid;
 use crate::json::Json;
@@ -13,11 +13,16 @@ pub(super) struct Anthropic;
 impl Wire for Anthropic {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let format = request.get("output_config").get("format").or(request.get("output_format"));
+        let choice = request.get("tool_choice");
         Ok(Preamble {
             instructions: parts(request, "system", block)?,
             instructions_field: "system",
-            tools: list(request, "tools")?.map(|node| Tool { node }).collect(),
-            response_schema: format.get("schema").present(),
+            tools: list(request, "tools")?.map(tool).collect(),
+            tool_choice: ToolChoice::new(choice.get("type"), choice.get("name")),
+            serial_calls: choice.get("disable_parallel_tool_use").is_true(),
+            response_schema: ResponseSchema::within(format),
+            thinking: Thinking::new(request.get("thinking").get("type")),
+            effort: request.get("output_config").get("effort"),
             max_output: request.get("max_tokens").as_u64(),
             elsewhere: given(request, &["mcp_servers", "thread"]),
             ..Preamble::default()
@@ -32,6 +37,15 @@ impl Wire for Anthropic {
     /// give both the same prefix.
     fn joins_text(&self) -> bool {
         false
+    }
+}
+
+fn tool(node: Json<'_>) -> Tool<'_> {
+    match &*node.get("type").text() {
+        "" | "custom" => {
+            Tool { examples: node.get("input_examples"), ..Tool::function(node, node.get("input_schema")) }
+        }
+        _ => Tool::built_in(node, node.get("type")),
     }
 }
 
@@ -55,11 +69,13 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         }),
         "thinking" => reasoning(block.get("thinking"), block.get("signature")),
         "redacted_thinking" => reasoning(Json::default(), block.get("data")),
-        "compaction" | "mcp_tool_listing" | "tool_reference" | "tool_addition" | "tool_removal" => {
-            Kind::State
-        }
+        "tool_reference" => Kind::State { loads: vec![block.get("tool_name")] },
+        "compaction" | "mcp_tool_listing" | "tool_addition" | "tool_removal" => Kind::state(),
         kind if kind.ends_with("_tool_result") => {
-            let content = if kind == "tool_search_tool_result" { Kind::State } else { Kind::Unknown };
+            let found = block.get("content").get("tool_references").elements();
+            let loads = found.map(|reference| reference.get("tool_name")).collect();
+            let content =
+                if kind == "tool_search_tool_result" { Kind::State { loads } } else { Kind::Unknown };
             let parts = vec![Part::new(block.get("content"), content)];
             Kind::Result(ToolResult { id: block.get("tool_use_id"), parts, running: false, sealed: true })
         }

@@ -1,7 +1,8 @@
 //! Amazon Bedrock's Converse. A block is an object with one member, which names its kind.
 
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Preamble, Reasoning, Source, Tool, given, list, parts,
+    self, Call, Kind, MediaKind, Message, Preamble, Reasoning, ResponseSchema, Source, Thinking, Tool,
+    ToolChoice, given, list, parts,
 };
 use super::{Wire, bare_text_part};
 use crate::Invalid;
@@ -13,16 +14,19 @@ impl Wire for BedrockConverse {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let tools = list(request.get("toolConfig"), "tools").map_err(|error| error.within("toolConfig"))?;
         let tools = tools.filter(|tool| !tool.has("cachePoint"));
+        let choice = request.get("toolConfig").get("toolChoice").members().next().unwrap_or_default();
+        let format = request.get("outputConfig").get("textFormat").get("structure").get("jsonSchema");
+        let native = request.get("additionalModelRequestFields");
+        let thinking =
+            native.get("thinking").or(native.get("reasoning_config")).or(native.get("reasoningConfig"));
         Ok(Preamble {
             instructions: parts(request, "system", block)?,
             instructions_field: "system",
-            tools: tools.map(|tool| Tool { node: tool.get("toolSpec").or(tool) }).collect(),
-            response_schema: request
-                .get("outputConfig")
-                .get("textFormat")
-                .get("structure")
-                .get("jsonSchema")
-                .present(),
+            tools: tools.map(tool).collect(),
+            tool_choice: ToolChoice::new(choice.0, choice.1.get("name")),
+            response_schema: ResponseSchema::within(format),
+            thinking: Thinking::new(thinking.get("type")),
+            effort: native.get("output_config").get("effort").or(native.get("reasoning_effort")),
             max_output: request.get("inferenceConfig").get("maxTokens").as_u64(),
             // `input` is a call to the counting endpoint that wraps a model's own body in base64.
             elsewhere: given(request, &["promptVariables", "input"]),
@@ -49,6 +53,13 @@ impl Wire for BedrockConverse {
 
     fn joins_text(&self) -> bool {
         false
+    }
+}
+
+fn tool(node: Json<'_>) -> Tool<'_> {
+    match node.get("toolSpec").present() {
+        Some(spec) => Tool::function(spec, spec.get("inputSchema").get("json")),
+        None => Tool::built_in(node, node.get("systemTool").get("name")),
     }
 }
 

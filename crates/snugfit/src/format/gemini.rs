@@ -1,8 +1,8 @@
 //! Gemini's `generateContent`, which takes every key in camelCase or in snake_case.
 
 use super::scanned::{
-    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, Role, Source, Tool, ToolResult, expect,
-    given, parts,
+    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Thinking,
+    Tool, ToolChoice, ToolResult, expect, given, parts,
 };
 use super::{Wire, bare_text_part};
 use crate::Invalid;
@@ -32,17 +32,26 @@ impl Wire for Gemini {
             }
             _ => parts(request, field, part)?,
         };
-        let tools = request.get("tools").one_or_many().flat_map(|tool| {
-            let declarations = either(tool, "functionDeclarations", "function_declarations");
-            declarations.or(tool).one_or_many().map(|node| Tool { node })
-        });
+        let tools = request.get("tools").one_or_many().flat_map(Json::members).flat_map(tools);
+        let calling = either(request, "toolConfig", "tool_config");
+        let calling = either(calling, "functionCallingConfig", "function_calling_config");
         let config = either(request, "generationConfig", "generation_config");
         let schema = either(config, "responseJsonSchema", "response_json_schema");
+        let thinking = either(config, "thinkingConfig", "thinking_config");
+        let effort = either(thinking, "thinkingLevel", "thinking_level");
         Ok(Preamble {
             instructions,
             instructions_field: field,
             tools: tools.collect(),
-            response_schema: schema.or(either(config, "responseSchema", "response_schema")).present(),
+            tool_choice: ToolChoice::new(calling.get("mode"), Json::default()),
+            response_schema: ResponseSchema::bare(schema.or(either(
+                config,
+                "responseSchema",
+                "response_schema",
+            ))),
+            thinking: Thinking::new(either(thinking, "thinkingBudget", "thinking_budget").or(effort)),
+            effort,
+            media_resolution: either(config, "mediaResolution", "media_resolution"),
             max_output: either(config, "maxOutputTokens", "max_output_tokens").as_u64(),
             elsewhere: given(request, &["cachedContent", "cached_content"]),
             ..Preamble::default()
@@ -78,6 +87,21 @@ impl Wire for Gemini {
 
 fn either<'a>(object: Json<'a>, camel: &str, snake: &str) -> Json<'a> {
     object.get(camel).or(object.get(snake))
+}
+
+/// Each member of an entry of `tools` declares functions or switches on a built-in tool.
+fn tools<'a>((key, value): (Json<'a>, Json<'a>)) -> impl Iterator<Item = Tool<'a>> {
+    let declares = matches!(&*key.text(), "functionDeclarations" | "function_declarations");
+    value.one_or_many().map(move |node| {
+        if !declares {
+            return Tool::built_in(node, key);
+        }
+        let schema =
+            either(node, "parametersJsonSchema", "parameters_json_schema").or(node.get("parameters"));
+        let output_schema =
+            either(node, "responseJsonSchema", "response_json_schema").or(node.get("response"));
+        Tool { output_schema, ..Tool::function(node, schema) }
+    })
 }
 
 /// Ids are optional on both sides, so a response answers a call by name.

@@ -9,6 +9,8 @@ mod ollama;
 mod openai;
 mod openai_chat;
 mod openai_responses;
+#[allow(dead_code, reason = "each family of models reads the terms that it is charged for")]
+mod preamble;
 pub(crate) mod scanned;
 
 use std::str::FromStr;

@@ -1,7 +1,8 @@
 //! Ollama's native `/api/chat`. Content is always one string, with images beside it.
 
 use super::scanned::{
-    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, Role, Source, Tool, list, parts,
+    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Thinking,
+    list, parts,
 };
 use super::{Wire, openai, openai_chat};
 use crate::Invalid;
@@ -13,7 +14,9 @@ impl Wire for Ollama {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let options = request.get("options");
         Ok(Preamble {
-            tools: list(request, "tools")?.map(|node| Tool { node }).collect(),
+            tools: list(request, "tools")?.map(openai::tool).collect(),
+            response_schema: ResponseSchema::bare(request.get("format")).filter(|it| it.schema.is_object()),
+            thinking: Thinking::new(request.get("think")),
             max_output: options.get("num_predict").as_u64(),
             served_window: options.get("num_ctx").as_u64().filter(|&window| window > 0),
             ..Preamble::default()

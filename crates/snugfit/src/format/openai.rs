@@ -1,8 +1,43 @@
-//! What OpenAI's two formats share: their content parts.
+//! What OpenAI's two formats share: their content parts, tools and settings.
 
-use super::scanned::{Kind, Media, MediaKind, Reasoning, Source};
+use super::scanned::{
+    Kind, Media, MediaKind, Preamble, Reasoning, Source, Thinking, Tool, ToolChoice, ToolKind,
+};
 use crate::Invalid;
 use crate::json::Json;
+
+/// The settings that both formats spell alike.
+pub(super) fn settings(request: Json<'_>) -> Preamble<'_> {
+    let choice = request.get("tool_choice").or(request.get("function_call"));
+    let mode = choice.get("allowed_tools").or(choice).get("mode").or(choice);
+    let effort = request.get("reasoning_effort").or(request.get("reasoning").get("effort"));
+    // Servers that copy the format each have their own switch.
+    let switch = (request.get("thinking").get("type"))
+        .or(request.get("enable_thinking"))
+        .or(request.get("chat_template_kwargs").get("enable_thinking"))
+        .or(request.get("reasoning").get("enabled"));
+    Preamble {
+        tool_choice: ToolChoice::new(mode, definition(choice).get("name")),
+        serial_calls: request.get("parallel_tool_calls").raw() == "false",
+        thinking: Thinking::new(switch.or(effort)),
+        effort,
+        ..Preamble::default()
+    }
+}
+
+pub(super) fn tool(node: Json<'_>) -> Tool<'_> {
+    let (kind, own) = (node.get("type"), definition(node));
+    match &*kind.text() {
+        "" | "function" => Tool::function(own, own.get("parameters")),
+        "custom" => Tool { kind: ToolKind::Freeform, ..Tool::function(own, own.get("format")) },
+        _ => Tool::built_in(node, kind),
+    }
+}
+
+/// Chat Completions nests what Responses puts beside the `type`.
+pub(super) fn definition(node: Json<'_>) -> Json<'_> {
+    node.get("function").or(node.get("custom")).or(node)
+}
 
 pub(super) fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
     Ok(match &*part.get("type").text() {

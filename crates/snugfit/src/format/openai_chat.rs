@@ -1,6 +1,6 @@
 //! OpenAI Chat Completions.
 
-use super::scanned::{self, Kind, Message, Part, Preamble, Reasoning, Role, Tool, list, parts};
+use super::scanned::{self, Kind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, list, parts};
 use super::{Wire, openai};
 use crate::Invalid;
 use crate::json::Json;
@@ -11,10 +11,10 @@ impl Wire for OpenAiChat {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let tools = list(request, "tools")?.chain(list(request, "functions")?);
         Ok(Preamble {
-            tools: tools.map(|node| Tool { node }).collect(),
-            response_schema: request.get("response_format").get("json_schema").present(),
+            tools: tools.map(openai::tool).collect(),
+            response_schema: ResponseSchema::within(request.get("response_format").get("json_schema")),
             max_output: request.get("max_completion_tokens").or(request.get("max_tokens")).as_u64(),
-            ..Preamble::default()
+            ..openai::settings(request)
         })
     }
 
@@ -36,7 +36,7 @@ impl Wire for OpenAiChat {
 }
 
 pub(super) fn call<'a>(node: Json<'a>, id: Json<'a>) -> Part<'a> {
-    let callee = node.get("function").or(node.get("custom")).or(node);
+    let callee = openai::definition(node);
     Part::new(node, Kind::call(id, callee.get("name"), callee.get("arguments").or(callee.get("input"))))
 }
 

@@ -1,8 +1,8 @@
 //! OpenAI Responses. The history is a list of items, of which messages are one kind.
 
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, Role, Source, Tool, ToolResult, expect,
-    given, list, parts,
+    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source,
+    ToolResult, expect, given, list, parts,
 };
 use super::{Wire, openai, typed_text_part};
 use crate::Invalid;
@@ -20,15 +20,16 @@ impl Wire for OpenAiResponses {
     }
 
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
-        let format = request.get("text").get("format");
+        // A namespace only groups tools.
+        let tools = list(request, "tools")?.flat_map(|tool| tool.get("tools").or(tool).one_or_many());
         Ok(Preamble {
             instructions: parts(request, "instructions", openai::part)?,
             instructions_field: "instructions",
-            tools: list(request, "tools")?.map(|node| Tool { node }).collect(),
-            response_schema: format.has("schema").then_some(format),
+            tools: tools.map(openai::tool).collect(),
+            response_schema: ResponseSchema::within(request.get("text").get("format")),
             max_output: request.get("max_output_tokens").as_u64(),
             elsewhere: given(request, &["previous_response_id", "conversation", "prompt"]),
-            ..Preamble::default()
+            ..openai::settings(request)
         })
     }
 
@@ -52,7 +53,7 @@ impl Wire for OpenAiResponses {
             | "compaction_trigger"
             | "additional_tools"
             | "configuration_update"
-            | "mcp_list_tools" => (Role::Instruction, Kind::State),
+            | "mcp_list_tools" => (Role::Instruction, Kind::state()),
             // These are told to the model before a call, and go with that call's step.
             "reasoning_deadline" | "current_time_reminder" => (Role::Tool, Kind::Unknown),
             // An approval ties together its request, its answer, and the call that it allows.
@@ -116,7 +117,7 @@ fn output<'a>(item: Json<'a>, kind: &str) -> Result<Kind<'a>, Invalid> {
                 output.elements().flat_map(|command| [command.get("stdout"), command.get("stderr")]);
             Kind::result(id, streams.filter_map(text).collect())
         }
-        "tool_search_output" => sealed(id, vec![Part::new(item.get("tools"), Kind::State)], false),
+        "tool_search_output" => sealed(id, vec![Part::new(item.get("tools"), Kind::state())], false),
         "computer_call_output" => sealed(id, parts(item, "output", openai::part)?, false),
         _ => match text(output.or(item.get("result"))) {
             Some(text) => Kind::result(id.or(item.get("id")), vec![text]),

@@ -1,28 +1,8 @@
 //! A request in terms that every format shares. Each piece still points at its place in the body.
 
+pub(crate) use super::preamble::{Preamble, ResponseSchema, Thinking, Tool, ToolChoice, ToolKind};
 use crate::Invalid;
 use crate::json::Json;
-
-/// Everything outside the history.
-#[derive(Default)]
-pub(crate) struct Preamble<'a> {
-    pub instructions: Vec<Part<'a>>,
-    /// The field that holds `instructions`.
-    pub instructions_field: &'static str,
-    pub tools: Vec<Tool<'a>>,
-    pub response_schema: Option<Json<'a>>,
-    /// The most tokens that the reply may have.
-    pub max_output: Option<u64>,
-    /// The window that the request asks its server for.
-    pub served_window: Option<u64>,
-    /// Fields that bring in content which the body does not hold.
-    pub elsewhere: Vec<&'static str>,
-}
-
-/// A tool's definition.
-pub(crate) struct Tool<'a> {
-    pub node: Json<'a>,
-}
 
 /// One entry of the history.
 pub(crate) struct Message<'a> {
@@ -63,7 +43,10 @@ pub(crate) enum Kind<'a> {
     Result(ToolResult<'a>),
     Reasoning(Reasoning<'a>),
     /// Something that later steps rely on, such as a compaction block or a loaded tool.
-    State,
+    State {
+        /// The names of the deferred tools that it loads.
+        loads: Vec<Json<'a>>,
+    },
     /// Stands for an entry that the provider has stored.
     Reference,
     /// A cache marker that is a part of its own.
@@ -139,6 +122,10 @@ impl<'a> Source<'a> {
 impl<'a> Kind<'a> {
     pub fn media(kind: MediaKind, source: Source<'a>) -> Self {
         Self::Media(Media { kind, source, detail: Json::default(), attached: false })
+    }
+
+    pub fn state() -> Self {
+        Self::State { loads: Vec::new() }
     }
 
     pub fn call(id: Json<'a>, name: Json<'a>, arguments: Json<'a>) -> Self {

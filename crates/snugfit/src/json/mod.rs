@@ -5,6 +5,7 @@
 
 mod body;
 mod document;
+mod render;
 mod scanner;
 mod splice;
 mod splitter;
@@ -16,6 +17,7 @@ use std::ops::Range;
 
 pub(crate) use self::body::Body;
 pub(crate) use self::document::{Document, Json};
+pub(crate) use self::render::Spacing;
 pub(crate) use self::splice::Splice;
 pub(crate) use self::splitter::{Extent, Field};
 pub(crate) use self::string::unquote;

@@ -1,14 +1,17 @@
 //! What is particular to a model: its limits, how it counts, and what it does with earlier reasoning.
 
 mod catalogue;
+mod framing;
 mod identity;
 mod media;
+mod opaque;
 mod price;
 
 use snugfit_tokens::Tokenizer;
 
 pub(crate) use self::catalogue::{Host, Limits, Resolved};
 pub use self::catalogue::{ModelInfo, ModelOverride, known_models, resolve_model};
+pub(crate) use self::framing::Run;
 pub(crate) use self::price::Pricer;
 
 /// How to count for one model. It follows from the name alone, in the catalogue or not.

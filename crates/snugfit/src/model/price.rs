@@ -1,76 +1,133 @@
-use super::{Family, Model, media};
+use super::framing::{self, Framing, Run};
+use super::{Host, Model, media, opaque};
+use crate::Format;
 use crate::cache::{self, Key};
-use crate::format::scanned::{Kind, Message, Part, Preamble, Source};
-use crate::json::Json;
+use crate::format::scanned::{Kind, Media, Message, Part, Preamble, Role, Source, Thinking};
+use crate::json::{Json, Spacing};
 use crate::size::Size;
 
 /// Shorter texts are counted about as fast as they are looked up.
 const CACHED_FROM_BYTES: usize = 256;
 
-/// Turns scanned content into tokens, for one model.
+/// Turns scanned content into tokens. A part's cost follows from the part and these fields alone,
+/// and they are hashed into the key that it is cached under.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pricer {
     pub model: Model,
+    /// One model's prompt is laid out a little differently by each host and API that serves it.
+    pub host: Host,
+    pub api: Format,
+    pub thinking: Thinking,
+    /// The resolution for media that names none of its own, or nothing.
+    pub media_resolution: String,
+    /// What each deferred tool adds once it is loaded, sorted by name.
+    pub deferred: Vec<(String, Size)>,
 }
 
 impl Pricer {
-    pub fn text(&self, text: &str) -> Size {
+    pub fn new(model: Model, host: Host, api: Format, preamble: &Preamble<'_>) -> Self {
+        let media_resolution = preamble.media_resolution.text().into_owned();
+        let pricer =
+            Self { model, host, api, thinking: preamble.thinking, media_resolution, deferred: Vec::new() };
+        let tools = preamble.tools.iter().filter(|tool| tool.deferred);
+        let mut deferred: Vec<_> =
+            tools.map(|tool| (tool.name.text().into_owned(), pricer.framing().tool(&pricer, tool))).collect();
+        deferred.sort_by(|(one, _), (other, _)| one.cmp(other));
+        Self { deferred, ..pricer }
+    }
+
+    fn framing(&self) -> &'static dyn Framing {
+        framing::of(self.model.family)
+    }
+
+    /// The tokenizer's own count, with no margin.
+    pub(super) fn count(&self, text: &str) -> u64 {
         let tokenizer = self.model.tokenizer;
         let count = || tokenizer.count(text) as u64;
-        let tokens = if text.len() < CACHED_FROM_BYTES {
+        if text.len() < CACHED_FROM_BYTES {
             count()
         } else {
             cache::TEXTS.get_or(Key::of(text.as_bytes()).within(Key::of_value(&tokenizer)), count)
-        };
-        match self.model.family {
-            Family::OpenAi => Size::exact(tokens),
-            _ => Size::between(tokens * 115 / 100, (tokens * 150).div_ceil(100)),
         }
     }
 
-    fn value(&self, value: Json<'_>) -> Size {
-        self.text(&value.text_or_raw())
+    pub fn text(&self, text: &str) -> Size {
+        if text.is_empty() { Size::default() } else { self.framing().text(self, self.count(text)) }
     }
 
-    /// The instructions outside the history, with the framing of the request itself.
+    /// A string's text, or any other value rendered as JSON.
+    pub(super) fn json(&self, value: Json<'_>, spacing: Spacing) -> Size {
+        if value.is_string() || value.is_null() {
+            self.text(&value.text())
+        } else {
+            self.text(&value.render(spacing))
+        }
+    }
+
+    /// A value of unknown meaning, which may hold encoded media or encrypted text.
+    pub(super) fn opaque(&self, value: Json<'_>) -> Size {
+        opaque::size(value, self)
+    }
+
+    /// A result that is JSON itself.
+    pub fn data(&self, value: Json<'_>) -> Size {
+        if value.is_string() { self.text(&value.text()) } else { self.framing().data(self, value) }
+    }
+
+    /// The instructions outside the history, with the framing of the request itself. The bound allows
+    /// for any [`Self::closing`], so that it holds wherever the history ends.
     pub fn instructions(&self, preamble: &Preamble<'_>) -> Size {
-        let framing = if self.model.family == Family::OpenAi { Size::exact(3) } else { Size::between(7, 40) };
-        let schema = preamble.response_schema.map(|schema| self.value(schema)).unwrap_or_default();
-        framing + schema + preamble.instructions.iter().map(|part| self.part(part)).sum()
+        let closings =
+            [Role::Instruction, Role::User, Role::Assistant, Role::Tool].map(|role| self.closing(role));
+        self.framing().request(self, preamble)
+            + Size::between(0, closings.into_iter().max().unwrap_or(0))
+            + preamble.instructions.iter().map(|part| self.part(part)).sum()
     }
 
     pub fn tools(&self, preamble: &Preamble<'_>) -> Size {
-        let framing = match self.model.family {
-            _ if preamble.tools.is_empty() => Size::default(),
-            Family::OpenAi => Size::between(12, 100),
-            _ => Size::between(400, 700),
-        };
-        framing + preamble.tools.iter().map(|tool| self.value(tool.node)).sum()
+        if preamble.tools.is_empty() { Size::default() } else { self.framing().tools(self, preamble) }
     }
 
     /// What a message costs beyond its parts.
     pub fn message_framing(&self, message: &Message<'_>) -> Size {
-        let name = message.name.present().map(|name| self.value(name) + Size::exact(1));
-        Size::exact(4) + name.unwrap_or_default()
+        self.framing().message(self, message)
+    }
+
+    /// What neighbouring entries cost beyond their sum.
+    pub fn run(&self, run: Run) -> Size {
+        self.framing().run(self, run)
+    }
+
+    /// The estimate for what follows a history that ends with this role.
+    pub fn closing(&self, last: Role) -> u64 {
+        self.framing().closing(self, last)
     }
 
     /// A part's cost. That of a tool result is its framing, without the parts inside it.
     pub fn part(&self, part: &Part<'_>) -> Size {
         match &part.kind {
-            Kind::Text(value) | Kind::Data(value) => self.value(*value),
+            Kind::Text(string) => self.text(&string.text()),
+            Kind::Data(value) => self.data(*value),
             Kind::CacheBoundary => Size::default(),
-            Kind::Media(media) => match media.source {
-                Source::Text(text) => self.value(text) + Size::between(20, 40),
-                _ => media::size(media, self.model.family),
-            },
-            Kind::Call(call) => self.value(call.name) + self.value(call.arguments) + Size::between(8, 16),
-            Kind::Result(_) => Size::between(4, 16),
-            Kind::Reasoning(reasoning) => {
-                let shown = self.value(reasoning.text);
-                let hidden = reasoning.hidden.raw().len() as u64 / 4;
-                Size::between(shown.tokens.max(hidden / 2), shown.at_most.max(hidden))
-            }
-            Kind::State | Kind::Reference | Kind::Unknown => self.value(part.node),
+            Kind::Media(media) => self.media(media),
+            Kind::Call(call) => self.framing().call(self, call),
+            Kind::Result(result) => self.framing().result(self, result),
+            Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),
+            Kind::State { loads } if !loads.is_empty() => loads.iter().map(|&name| self.loaded(name)).sum(),
+            Kind::State { .. } | Kind::Reference | Kind::Unknown => self.opaque(part.node),
         }
+    }
+
+    pub(super) fn media(&self, media: &Media<'_>) -> Size {
+        match media.source {
+            Source::Text(text) => self.opaque(text) + Size::between(20, 40),
+            _ => media::size(media, self.model.family),
+        }
+    }
+
+    fn loaded(&self, name: Json<'_>) -> Size {
+        let name = name.text();
+        let found = self.deferred.binary_search_by(|(deferred, _)| deferred.as_str().cmp(&name));
+        found.map_or_else(|_| self.text(&name), |index| self.deferred[index].1)
     }
 }

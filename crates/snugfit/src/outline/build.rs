@@ -8,7 +8,7 @@ use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
 use crate::json::Json;
 use crate::marker::{self, DATA_KEY, MANY};
-use crate::model::{Host, Pricer, Resolved};
+use crate::model::{Host, Pricer, Resolved, Run};
 use crate::note::{self, Note};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
@@ -28,7 +28,7 @@ impl Head {
         let preamble = format.wire().preamble(request)?;
         let host = (format == Format::Ollama).then_some(Host::Local);
         let resolved = Resolved::new(model_name.as_deref().unwrap_or_default(), host, &options.models);
-        let pricer = Pricer { model: resolved.model };
+        let pricer = Pricer::new(resolved.model, resolved.host, format, &preamble);
         Ok(Self {
             format,
             candidates,
@@ -53,7 +53,8 @@ impl Slots {
         const SEAMS: u64 = 6;
 
         let slot = |text: &str| Weight::text(pricer.text(text).at_most + SEAMS);
-        let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()));
+        let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()))
+            + pricer.run(Run { role: Role::User, entries: 1, calls: 0, results: 0 });
         Self {
             stub: slot(&marker::cleared(MANY)).max(slot(&marker::media_removed(MediaKind::Document))),
             excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY)))
@@ -135,7 +136,7 @@ impl Item {
             self.charge(block_of(part, Block::ToolResults), part_cost);
             cost += part_cost;
             fixed |= match part.kind {
-                Kind::State => true,
+                Kind::State { .. } => true,
                 Kind::Text(value) | Kind::Data(value) => {
                     cost.tokens < LONGEST_STUB
                         && value.get(DATA_KEY).or(value).text().starts_with(marker::CLEARED)
@@ -149,7 +150,7 @@ impl Item {
     fn observe(&mut self, part: &Part<'_>) {
         self.has_cache_marker |= part.cache_marker.is_some();
         match &part.kind {
-            Kind::State => self.has_state = true,
+            Kind::State { .. } => self.has_state = true,
             Kind::Reference => self.has_unmeasured = true,
             Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
             _ => {}
@@ -189,7 +190,7 @@ fn id(id: Json<'_>) -> Key {
 fn block_of(part: &Part<'_>, usual: Block) -> Block {
     match part.kind {
         Kind::Media(_) => Block::Media,
-        Kind::State => Block::Instructions,
+        Kind::State { .. } => Block::Instructions,
         _ => usual,
     }
 }

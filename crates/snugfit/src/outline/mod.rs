@@ -1,11 +1,13 @@
 //! A request as sizes and structure, with no JSON left in it. This is all that the planner sees.
 
 mod build;
+mod runs;
 mod tally;
 
 use std::sync::Arc;
 
 pub(crate) use self::build::{own_words, part_cost};
+pub(crate) use self::runs::runs;
 pub(crate) use self::tally::Tally;
 use crate::cache::{Footprint, Key};
 use crate::format::Candidates;
@@ -173,6 +175,9 @@ impl Footprint for Item {
 
 impl Footprint for Head {
     fn footprint(&self) -> usize {
+        let deferred = self.pricer.deferred.iter().map(|entry| size_of_val(entry) + entry.0.len());
         self.model_name.as_ref().map_or(0, String::len)
+            + self.pricer.media_resolution.len()
+            + deferred.sum::<usize>()
     }
 }

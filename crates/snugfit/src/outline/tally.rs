@@ -1,4 +1,4 @@
-use super::{Item, Outline};
+use super::{Item, Outline, runs};
 use crate::model::Retention;
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Weight};
@@ -12,7 +12,7 @@ pub(crate) struct Tally {
 
 impl Tally {
     /// Tallies the head of `outline` with any history.
-    pub fn of<'a>(outline: &Outline, items: impl Iterator<Item = &'a Item>) -> Self {
+    pub fn of<'a>(outline: &Outline, items: impl Iterator<Item = &'a Item> + Clone) -> Self {
         let mut blocks = Blocks::default();
         blocks[Block::Instructions] = outline.head.instructions.tokens;
         blocks[Block::Tools] = outline.head.tools.tokens;
@@ -20,6 +20,14 @@ impl Tally {
         let forgets = outline.head.pricer.model.reasoning == Retention::CurrentTurn;
         let mut reasoning = Cost::default();
         let (mut task, mut latest) = (None, 0);
+        let mut last = None;
+        for run in runs(items.clone()) {
+            let size = outline.head.pricer.run(run);
+            blocks[Block::History] += size.tokens;
+            weight.tokens += size.at_most;
+            last = Some(run.role);
+        }
+        blocks[Block::Instructions] += last.map_or(0, |role| outline.head.pricer.closing(role));
         for item in items {
             blocks += &item.blocks;
             weight += item.weight;

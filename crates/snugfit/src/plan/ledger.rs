@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::steps::{Hold, Step, Steps};
 use crate::model::Retention;
-use crate::outline::{Item, Outline, ReasoningKind, Role, ToolResult};
+use crate::outline::{Item, Outline, ReasoningKind, Role, ToolResult, runs};
 use crate::size::Weight;
 
 /// Sums over the steps before some step.
@@ -124,6 +124,14 @@ impl<'a> Ledger<'a> {
 
     fn add(&self, mut sums: Sums, step: &Step, limits: Limits) -> Sums {
         let stub = self.outline.head.slots.stub;
+        for run in runs(self.items(&step.items).map(|(_, item)| item)) {
+            let tokens = self.outline.head.pricer.run(run).at_most;
+            sums.full.tokens += tokens;
+            sums.cleared.tokens += tokens;
+            if step.hold != Hold::Free || run.role == Role::Instruction {
+                sums.dropped.tokens += tokens;
+            }
+        }
         for (index, item) in self.items(&step.items) {
             let (mut full, mut cleared) = (item.weight, item.weight);
             if step.hold != Hold::Pinned {

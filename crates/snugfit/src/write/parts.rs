@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::text;
 use crate::format::scanned::{Kind, Message, Part};
-use crate::json::{Json, Splice, quote};
+use crate::json::{Document, Json, Splice, quote};
 use crate::marker::{self, DATA_KEY};
 use crate::note::Note;
 use crate::outline::{Head, part_cost};
@@ -131,9 +131,13 @@ impl<'a> PartWriter<'a> {
         let (Kind::Text(value) | Kind::Data(value)) = part.kind else { return };
         let text = value.text_or_raw();
         let own = own_text(&text, style);
-        let count = |text: &str| self.head.pricer.text(text).at_most;
-        let shortened = shorten(own, cost.weight.tokens, limit, style, about, count) + &text[own.len()..];
         let is_json = value.is_object() || value.is_array();
+        let pricer = &self.head.pricer;
+        let count = |text: &str| match is_json.then(|| Document::parse(text)).flatten() {
+            Some(data) => pricer.data(data.root()).at_most,
+            None => pricer.text(text).at_most,
+        };
+        let shortened = shorten(own, cost.weight.tokens, limit, style, about, count) + &text[own.len()..];
         self.splice.replace(value.raw(), if is_json { shortened } else { quote(&shortened) });
     }
 

@@ -1,7 +1,7 @@
 //! Takes a model's name as people write it apart into its host and its own id.
 
 /// Who serves a model, as far as its name says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Host {
     Unnamed,
     /// The user's own server, which chooses its own window.

@@ -1,0 +1,47 @@
+//! Open and unknown models.
+
+use super::Framing;
+use crate::format::scanned::{Call, Message, Preamble, Reasoning, Tool, ToolResult};
+use crate::json::Spacing;
+use crate::model::Pricer;
+use crate::size::Size;
+
+pub(super) struct Open;
+
+impl Framing for Open {
+    fn text(&self, _: &Pricer, counted: u64) -> Size {
+        Size::between(counted * 115 / 100, counted * 150 / 100)
+    }
+
+    fn request(&self, pricer: &Pricer, preamble: &Preamble<'_>) -> Size {
+        let schema = preamble.response_schema.map(|format| pricer.json(format.schema, Spacing::Compact));
+        Size::between(7, 40) + schema.unwrap_or_default()
+    }
+
+    fn tools(&self, pricer: &Pricer, preamble: &Preamble<'_>) -> Size {
+        Size::between(400, 700) + preamble.tools.iter().map(|tool| self.tool(pricer, tool)).sum()
+    }
+
+    fn tool(&self, pricer: &Pricer, tool: &Tool<'_>) -> Size {
+        pricer.json(tool.node, Spacing::Compact)
+    }
+
+    fn message(&self, pricer: &Pricer, message: &Message<'_>) -> Size {
+        Size::exact(4 + u64::from(message.name.is_string())) + pricer.text(&message.name.text())
+    }
+
+    fn call(&self, pricer: &Pricer, call: &Call<'_>) -> Size {
+        pricer.text(&call.name.text())
+            + call.arguments.unwrapped(|arguments| pricer.json(arguments, Spacing::Compact))
+            + Size::between(8, 16)
+    }
+
+    fn result(&self, _: &Pricer, _: &ToolResult<'_>) -> Size {
+        Size::between(4, 16)
+    }
+
+    fn reasoning(&self, pricer: &Pricer, reasoning: &Reasoning<'_>) -> Size {
+        let hidden = reasoning.hidden.text().len() as u64;
+        pricer.opaque(reasoning.text).max(Size::between(hidden / 8, hidden / 4))
+    }
+}
