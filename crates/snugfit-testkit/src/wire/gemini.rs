@@ -68,10 +68,15 @@ fn read_part(part: &Value) -> Part {
     if let Some(inner) = part.get("functionCall") {
         call(&inner["id"], &inner["name"], &inner["args"])
     } else if let Some(inner) = part.get("functionResponse") {
-        // An object around one string is only the wrapper that the format demands.
-        let fields: Vec<_> = inner["response"].as_object().expect("a response object").values().collect();
-        let text =
-            if let [Value::String(text)] = fields[..] { text.clone() } else { inner["response"].to_string() };
+        // An object around one string is only the wrapper that the format demands. The marker for a
+        // removed attachment stands beside that string.
+        let response = &inner["response"];
+        let fields: Vec<_> = response.as_object().expect("a response object").values().collect();
+        let text = match (&fields[..], response["output"].as_str(), response["snugfit"].as_str()) {
+            ([Value::String(text)], ..) => text.clone(),
+            ([_, _], Some(text), Some(marker)) => format!("{text}\n{marker}"),
+            _ => response.to_string(),
+        };
         result(&inner["id"], [vec![Part::Text(text)], read_content(&inner["parts"], read_part)].concat())
     } else if let Some(inner) = part.get("inlineData") {
         Part::Image(string(&inner["data"]))
