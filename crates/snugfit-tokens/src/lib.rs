@@ -5,6 +5,12 @@
 //! ```
 
 mod chunks;
+#[cfg(feature = "claude")]
+mod claude;
+#[cfg(feature = "gemini")]
+mod gemini;
+#[cfg(any(feature = "claude", feature = "gemini"))]
+mod pieces;
 mod tokenizer;
 
 pub use chunks::MAX_UNBROKEN_BYTES;

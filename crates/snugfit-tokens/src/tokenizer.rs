@@ -70,7 +70,8 @@ impl Tokenizer {
     pub fn is_embedded(self) -> bool {
         match self {
             Self::O200k | Self::Cl100k => true,
-            Self::Claude3 | Self::Claude47 | Self::Gemini => false,
+            Self::Claude3 | Self::Claude47 => cfg!(feature = "claude"),
+            Self::Gemini => cfg!(feature = "gemini"),
             Self::Llama3 => cfg!(feature = "llama"),
             Self::Qwen => cfg!(feature = "qwen"),
             Self::DeepSeek => cfg!(feature = "deepseek"),
@@ -85,10 +86,19 @@ impl Tokenizer {
     ///
     /// Time is linear and working memory is bounded. A run of more than
     /// [`MAX_UNBROKEN_BYTES`](crate::MAX_UNBROKEN_BYTES) in which no word, number or line ends is counted in
-    /// parts of that size, and each cut can move the count by a few tokens.
+    /// parts of that size, and each cut can move the count by a few tokens. For Claude and Gemini that holds
+    /// for any text of that size.
+    ///
+    /// Claude's count is what the text adds to a message, so a few closing line breaks are free.
     pub fn count(self, text: &str) -> usize {
         match self {
             _ if !self.is_embedded() => self.estimate(text),
+            #[cfg(feature = "claude")]
+            Self::Claude3 => chunks::sum(text, |chunk| crate::claude::CLAUDE_3.count(chunk)),
+            #[cfg(feature = "claude")]
+            Self::Claude47 => chunks::sum(text, |chunk| crate::claude::CLAUDE_4_7.count(chunk)),
+            #[cfg(feature = "gemini")]
+            Self::Gemini => chunks::sum(text, crate::gemini::count),
             _ => {
                 let encoding = tiktoken::get_encoding(self.name()).expect("the vocabulary is embedded");
                 chunks::sum(text, |chunk| encoding.count(chunk))
