@@ -6,7 +6,7 @@ use super::scanned::{
     ToolChoice, ToolResult, given, list, parts,
 };
 use crate::Invalid;
-use crate::json::Json;
+use crate::json::{Json, Splice};
 
 pub(super) struct Anthropic;
 
@@ -31,6 +31,18 @@ impl Wire for Anthropic {
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
         Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts(entry, "content", block)?))
+    }
+
+    fn is_citable(&self, part: Json<'_>) -> bool {
+        let kind = part.get("type").text();
+        matches!(&*kind, "document" | "search_result" | "web_search_tool_result" | "web_fetch_tool_result")
+    }
+
+    fn without_citations(&self, part: Json<'_>) -> Option<String> {
+        part.get("citations").elements().next()?;
+        let mut splice = Splice::new(part.raw());
+        splice.remove(part.member_raw("citations")?);
+        Some(splice.finish().into_owned())
     }
 
     /// Clients switch between a string and one block to move their cache marker. Separate blocks

@@ -42,6 +42,16 @@ impl Wire for BedrockConverse {
         Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts))
     }
 
+    fn is_citable(&self, part: Json<'_>) -> bool {
+        part.has("document") || part.has("searchResult")
+    }
+
+    fn without_citations(&self, part: Json<'_>) -> Option<String> {
+        let texts: Vec<&str> =
+            part.get("citationsContent").get("content").elements().map(Json::raw).collect();
+        (!texts.is_empty()).then(|| texts.join(","))
+    }
+
     fn text_part(&self, text: &str, cache_marker: Option<&str>) -> String {
         let boundary = cache_marker.filter(|marker| marker.starts_with('{'));
         [bare_text_part(text).as_str()].into_iter().chain(boundary).collect::<Vec<_>>().join(",")
@@ -95,6 +105,7 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         }
         "guardContent" if value.has("text") => Kind::text(value.get("text"), "text")?,
         "guardContent" => self::block(value)?,
+        "toolAddition" | "toolRemoval" => Kind::state(),
         "cachePoint" => Kind::CacheBoundary,
         _ => Kind::text(block, "text")?,
     })

@@ -68,7 +68,10 @@ impl Candidates {
 
     /// What one entry of the history allows.
     pub fn for_entry(entry: Json<'_>) -> Self {
-        marks(entry, Self::for_entry_field).fold(Self::ALL, BitAnd::bitand)
+        // Only Responses has entries that are no messages, and it keeps adding types.
+        let is_item = entry.get("type").is_string() && !entry.has("role");
+        let by_shape = if is_item { Self::of(&[OpenAiResponses]) } else { Self::ALL };
+        marks(entry, Self::for_entry_field).fold(by_shape, BitAnd::bitand)
     }
 
     fn for_entry_field(name: &str, value: Json<'_>) -> Self {
@@ -84,9 +87,6 @@ impl Candidates {
             "content" => value.elements().map(Self::for_part).fold(WITH_CONTENT, BitAnd::bitand),
             "parts" => Self::of(&[Gemini]),
             "call_id" | "encrypted_content" | "server_label" => Self::of(&[OpenAiResponses]),
-            "type" if matches!(&*value.text(), "reasoning" | "item_reference") => {
-                Self::of(&[OpenAiResponses])
-            }
             "function_call" => Self::of(&[OpenAiChat]),
             "tool_calls" => value.elements().map(Self::for_call).fold(Self::ALL, BitAnd::bitand),
             "images" if value.elements().any(Json::is_string) => Self::of(&[Ollama]),
@@ -107,8 +107,12 @@ impl Candidates {
     fn for_part(part: Json<'_>) -> Self {
         match &*part.get("type").text() {
             "" if part.is_object() => Self::of(&[BedrockConverse]),
-            "tool_use" | "tool_result" | "server_tool_use" | "image" | "document" | "search_result"
-            | "redacted_thinking" | "compaction" | "tool_addition" | "tool_removal" => Self::of(&[Anthropic]),
+            "tool_use" | "tool_result" | "image" | "document" | "search_result" | "redacted_thinking"
+            | "compaction" | "tool_addition" | "tool_removal" => Self::of(&[Anthropic]),
+            kind if kind.ends_with("_tool_use") || kind.ends_with("_tool_result") => Self::of(&[Anthropic]),
+            "text" if part.get("citations").elements().any(|citation| citation.has("cited_text")) => {
+                Self::of(&[Anthropic])
+            }
             "thinking" if part.get("thinking").is_string() => Self::of(&[Anthropic]),
             "image_url" | "document_url" | "audio_url" | "video_url" | "file" => Self::of(&[OpenAiChat]),
             "input_audio" | "refusal" => Self::of(&[OpenAiChat, OpenAiResponses]),
@@ -134,9 +138,12 @@ impl Candidates {
 impl Format {
     /// The format to prefer among those that a request allows.
     pub(crate) fn likely(request: Json<'_>, is_for_claude: bool) -> Self {
-        if ["options", "keep_alive", "think", "format"].iter().any(|name| request.has(name)) {
+        let has_any = |names: &[&str]| names.iter().any(|name| request.has(name));
+        // Gateways serve Claude in OpenAI's format.
+        let is_for_gateway = has_any(&["provider", "reasoning", "reasoning_effort", "stop", "user"]);
+        if has_any(&["options", "keep_alive", "think", "format"]) {
             Ollama
-        } else if is_for_claude && request.has("max_tokens") {
+        } else if is_for_claude && has_any(&["max_tokens", "thinking"]) && !is_for_gateway {
             Anthropic
         } else {
             OpenAiChat

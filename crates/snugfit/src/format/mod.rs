@@ -85,6 +85,16 @@ pub(crate) trait Wire: Sync {
     /// Reads one entry of the history.
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid>;
 
+    /// Whether a reply can cite this part by its position in the request.
+    fn is_citable(&self, _part: Json<'_>) -> bool {
+        false
+    }
+
+    /// The part as plain text, if it has citations.
+    fn without_citations(&self, _part: Json<'_>) -> Option<String> {
+        None
+    }
+
     /// A part that holds `text`, followed by a cache marker as [`scanned::Part`] gives it.
     fn text_part(&self, text: &str, cache_marker: Option<&str>) -> String {
         typed_text_part("text", text, cache_marker)

@@ -67,7 +67,9 @@ impl Slots {
 
 impl Item {
     pub fn new(entry: Json<'_>, key: Key, candidates: Candidates, head: &Head) -> Result<Self, Invalid> {
-        let message = head.format.wire().message(entry)?;
+        let wire = head.format.wire();
+        let message = wire.message(entry)?;
+        let in_results = message.results().flat_map(|result| &result.parts);
         let mut item = Self {
             key,
             role: message.role,
@@ -84,6 +86,9 @@ impl Item {
             results: Vec::new(),
             note: None,
             has_cache_marker: false,
+            is_citable: message.parts.iter().chain(in_results).any(|part| wire.is_citable(part.node)),
+            has_citations: message.role == Role::Assistant
+                && message.parts.iter().any(|part| wire.without_citations(part.node).is_some()),
             is_plain: true,
             has_state: false,
             has_unmeasured: false,

@@ -101,6 +101,9 @@ pub(crate) struct Item {
     pub results: Vec<ToolResult>,
     pub note: Option<Box<StoredNote>>,
     pub has_cache_marker: bool,
+    /// Whether it holds something that a reply can cite by position, and whether it cites so itself.
+    pub is_citable: bool,
+    pub has_citations: bool,
     /// Whether it holds only text and media, on which no other entry depends.
     pub is_plain: bool,
     /// Whether later steps rely on something in it.

@@ -40,11 +40,17 @@ pub(crate) struct Edit {
     pub input_limit: Option<Weight>,
     pub drop_media: bool,
     pub drop_reasoning: bool,
+    pub drop_citations: bool,
 }
 
 impl Edit {
     pub fn is_empty(&self) -> bool {
-        self.results.is_empty() && self.input_limit.is_none() && !self.drop_media && !self.drop_reasoning
+        !self.cuts_content() && !self.drop_reasoning && !self.drop_citations
+    }
+
+    /// Whether it touches a result, or what a user sent.
+    fn cuts_content(&self) -> bool {
+        !self.results.is_empty() || self.input_limit.is_some() || self.drop_media
     }
 }
 

@@ -18,6 +18,7 @@ impl Replay<'_> {
                 self.ledger.items(&step.items).filter(|(_, item)| stays || item.role == Role::Instruction);
             kept.extend(items.map(|(index, item)| Kept { index, edit: self.edit(number, index, item) }));
         }
+        self.drop_stale_citations(&mut kept);
         let request = match self.cut.request {
             Some((request, Survival::Carried)) => {
                 Some((request.quote, request.is_shortened.then_some(request.weight)))
@@ -31,6 +32,29 @@ impl Replay<'_> {
             request,
         });
         Plan { kept, note }
+    }
+
+    /// A citation names its source by position, so none holds after a source that was cut.
+    fn drop_stale_citations(&self, kept: &mut [Kept]) {
+        if !kept.iter().any(|kept| self.ledger.item(kept.index).has_citations) {
+            return;
+        }
+        let is_cut = |index: usize| {
+            kept.binary_search_by_key(&index, |kept| kept.index)
+                .map_or(true, |at| kept[at].edit.cuts_content())
+        };
+        let mut items = self.ledger.outline.items.iter().enumerate();
+        let Some((first_cut, _)) = items.find(|(index, item)| item.is_citable && is_cut(*index)) else {
+            return;
+        };
+        // Thinking that outlived the last cut was made after it, as were its citations, and is bound to them.
+        let end = match self.ledger.steps.steps.get(self.reasoning_from) {
+            Some(step) if self.retention() == Retention::BoundToPrefix => step.items.start,
+            _ => usize::MAX,
+        };
+        for kept in kept.iter_mut().filter(|kept| (first_cut..end).contains(&kept.index)) {
+            kept.edit.drop_citations = self.ledger.item(kept.index).has_citations;
+        }
     }
 
     fn stays(&self, number: usize, step: &Step) -> bool {

@@ -128,6 +128,8 @@ named_enum! {
         SummarizeHistory = "summarize_history",
         /// Old or invalidated reasoning was removed.
         DropReasoning = "drop_reasoning",
+        /// A reply lost its citations, because a source that they could point at was cut.
+        DropCitations = "drop_citations",
         /// A user's message was shortened or summarised.
         ShortenUserInput = "shorten_user_input",
     }

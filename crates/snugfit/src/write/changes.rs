@@ -64,6 +64,9 @@ fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &I
     if edit.drop_reasoning {
         record(ChangeKind::DropReasoning, &|item| item.reasoning.tokens);
     }
+    if edit.drop_citations {
+        record(ChangeKind::DropCitations, &|item| item.blocks.total());
+    }
     for &(position, cut) in &edit.results {
         let kind = match cut {
             ResultCut::Cap(_) => ChangeKind::CapToolResult,

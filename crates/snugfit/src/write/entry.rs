@@ -44,6 +44,9 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
             Cut::DropMedia => writer.drop_media(&parts),
         }
     }
+    if edit.drop_citations {
+        message.parts.iter().for_each(|part| writer.drop_citations(part));
+    }
     if edit.drop_reasoning {
         drop_reasoning(&message, &mut writer);
     }

@@ -67,6 +67,12 @@ impl<'a> PartWriter<'a> {
         rest.iter().for_each(|part| self.remove(part));
     }
 
+    pub fn drop_citations(&mut self, part: &Part<'_>) {
+        if let Some(plain) = self.head.format.wire().without_citations(part.node) {
+            self.splice.replace(part.node.raw(), plain);
+        }
+    }
+
     pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
         for part in parts {
             if let Kind::Media(media) = &part.kind {
