@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
-use snugfit::{Options, Status};
+use snugfit::{Count, Error, Options, Status};
 use snugfit_testkit::{Conversation, Generator, Part, Profile, Wire, wire};
 use snugfit_tokens::Tokenizer;
 
@@ -91,19 +91,14 @@ fn growth(wire: &Wire, input: &str, sizes: [(&str, usize); 3], make: impl Fn(usi
     let mut previous = None;
     for (name, size) in sizes {
         let body = wire.body(&make(size)).to_string();
-        let options = half_budget(&body);
+        let options = Options::with_budget(count(&body).at_most.midpoint(least_budget(&body)));
         let sample = |_| {
             snugfit::clear_cache();
-            time(|| black_box(snugfit::fit(&body, &options)).map(|fitted| fitted.body.len()))
+            time(|| fit(&body, &options))
         };
         let took = median((0..GROWTH_SAMPLES).map(sample).collect());
         let growth = previous.replace(took).map(|before| format!("{:.1}", took.div_duration_f64(before)));
-        let refused = if snugfit::fit(&body, &options).is_err() { " (refused)" } else { "" };
-        println!(
-            "| {} | {input} | {name}{refused} | {took:.1?} | {} |",
-            wire.name,
-            growth.unwrap_or_default()
-        );
+        println!("| {} | {input} | {name} | {took:.1?} | {} |", wire.name, growth.unwrap_or_default());
     }
 }
 
@@ -131,7 +126,19 @@ fn one_character(character: char, bytes: usize) -> Conversation {
 }
 
 fn half_budget(body: &str) -> Options {
-    Options::with_budget(snugfit::count(body, &Options::default()).unwrap().tokens / 2)
+    Options::with_budget(count(body).tokens / 2)
+}
+
+/// The size of what must stay.
+fn least_budget(body: &str) -> u64 {
+    match snugfit::fit(body, &Options::with_budget(1)) {
+        Err(Error::Overflow(overflow)) => overflow.breakdown.needed,
+        _ => unreachable!("no request fits in one token"),
+    }
+}
+
+fn count(body: &str) -> Count {
+    snugfit::count(body, &Options::default()).unwrap()
 }
 
 fn fit(body: &str, options: &Options) -> usize {
