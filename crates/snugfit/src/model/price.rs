@@ -2,7 +2,7 @@ use super::framing::{self, Framing, Run};
 use super::{Host, Model, media, opaque};
 use crate::Format;
 use crate::cache::{self, Key};
-use crate::format::scanned::{Kind, Media, Message, Part, Preamble, Role, Source, Thinking};
+use crate::format::scanned::{Kind, Media, Message, Part, Preamble, Role, Thinking};
 use crate::json::{Json, Spacing};
 use crate::size::Size;
 
@@ -109,7 +109,7 @@ impl Pricer {
             Kind::Text(string) => self.text(&string.text()),
             Kind::Data(value) => self.data(*value),
             Kind::CacheBoundary => Size::default(),
-            Kind::Media(media) => self.media(media),
+            Kind::Media(media) => self.media(media) + media::citations(part.node, &self.model),
             Kind::Call(call) => self.framing().call(self, call),
             Kind::Result(result) => self.framing().result(self, result),
             Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),
@@ -119,10 +119,7 @@ impl Pricer {
     }
 
     pub(super) fn media(&self, media: &Media<'_>) -> Size {
-        match media.source {
-            Source::Text(text) => self.opaque(text) + Size::between(20, 40),
-            _ => media::size(media, self.model.family),
-        }
+        media::size(media, self)
     }
 
     fn loaded(&self, name: Json<'_>) -> Size {
