@@ -19,6 +19,7 @@ fn frame(conversation: &Conversation) -> Value {
     let tools = tools(conversation, |tool| {
         let mut flat = function(tool);
         flat["type"] = "function".into();
+        flat["strict"] = false.into();
         flat
     });
     json!({"model": WIRE.model, "instructions": conversation.system, "tools": tools, "store": false, "input": []})
@@ -29,16 +30,16 @@ fn write(message: &Message) -> Vec<Value> {
         let text_type = if message.role == Role::Assistant { "output_text" } else { "input_text" };
         let blocks = parts.iter().filter_map(|part| match part {
             Part::Text(text) => Some(json!({"type": text_type, "text": text})),
-            Part::Image(data) => {
-                Some(json!({"type": "input_image", "image_url": format!("{DATA_URL}{data}")}))
-            }
+            Part::Image(data) => Some(
+                json!({"type": "input_image", "image_url": format!("{DATA_URL}{data}"), "detail": "auto"}),
+            ),
             _ => None,
         });
         string_or_blocks(message, blocks.collect())
     };
     let mut items = Vec::new();
     items.extend(message.thinking().map(|text| {
-        json!({"type": "reasoning", "summary": [{"type": "summary_text", "text": text}], "encrypted_content": "c2VhbGVk"})
+        json!({"type": "reasoning", "id": "rs_1", "summary": [{"type": "summary_text", "text": text}], "encrypted_content": "c2VhbGVk"})
     }));
     items.extend(message.results().map(|result| {
         let output = content(&result_parts(result).collect::<Vec<_>>());
