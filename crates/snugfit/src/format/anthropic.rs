@@ -45,6 +45,16 @@ impl Wire for Anthropic {
         Some(splice.finish().into_owned())
     }
 
+    /// Search results must also agree on whether they can be cited.
+    fn part_like(&self, part: Json<'_>, text: &str, cache_marker: Option<&str>) -> Option<String> {
+        (part.get("type").text() == "search_result").then(|| {
+            let content = self.text_part(text, None);
+            let rest = [part.member_raw("citations"), cache_marker].into_iter().flatten();
+let rest: String = rest.flat_map(|member| [",", member]).collect();
+            format!(r#"{{"type":"search_result","source":"snugfit","title":"snugfit","content":[{content}]{rest}}}"#)
+        })
+    }
+
     /// Clients switch between a string and one block to move their cache marker. Separate blocks
     /// give both the same prefix.
     fn joins_text(&self) -> bool {

@@ -52,6 +52,15 @@ impl Wire for BedrockConverse {
         (!texts.is_empty()).then(|| texts.join(","))
     }
 
+    fn part_like(&self, part: Json<'_>, text: &str, _: Option<&str>) -> Option<String> {
+        let citations = part.get("searchResult").present()?.member_raw("citations");
+        let rest = citations.map(|member| format!(",{member}")).unwrap_or_default();
+        let content = bare_text_part(text);
+        Some(format!(
+            r#"{{"searchResult":{{"source":"snugfit","title":"snugfit","content":[{content}]{rest}}}}}"#
+        ))
+    }
+
     fn text_part(&self, text: &str, cache_marker: Option<&str>) -> String {
         let boundary = cache_marker.filter(|marker| marker.starts_with('{'));
         [bare_text_part(text).as_str()].into_iter().chain(boundary).collect::<Vec<_>>().join(",")

@@ -24,6 +24,9 @@ impl Wire for Gemini {
     }
 
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
+        // Google's SDKs take in one `config` what the wire has at the top and in `generationConfig`.
+        let sdk_config = request.get("config");
+        let request = if sdk_config.is_object() { sdk_config } else { request };
         let field =
             if request.has("system_instruction") { "system_instruction" } else { "systemInstruction" };
         let instructions = match request.get(field) {
@@ -35,13 +38,13 @@ impl Wire for Gemini {
         let tools = request.get("tools").one_or_many().flat_map(Json::members).flat_map(tools);
         let calling = either(request, "toolConfig", "tool_config");
         let calling = either(calling, "functionCallingConfig", "function_calling_config");
-        let config = either(request, "generationConfig", "generation_config");
+        let config = either(request, "generationConfig", "generation_config").or(sdk_config);
         let schema = either(config, "responseJsonSchema", "response_json_schema");
         let thinking = either(config, "thinkingConfig", "thinking_config");
         let effort = either(thinking, "thinkingLevel", "thinking_level");
         Ok(Preamble {
             instructions,
-            instructions_field: field,
+            instructions_field: if sdk_config.is_object() { "config" } else { field },
             tools: tools.collect(),
             tool_choice: ToolChoice::new(calling.get("mode"), Json::default()),
             response_schema: ResponseSchema::bare(schema.or(either(

@@ -95,6 +95,11 @@ pub(crate) trait Wire: Sync {
         None
     }
 
+    /// A part of the same kind as `part` that holds `text`, if that kind allows no other beside it.
+    fn part_like(&self, _part: Json<'_>, _text: &str, _cache_marker: Option<&str>) -> Option<String> {
+        None
+    }
+
     /// A part that holds `text`, followed by a cache marker as [`scanned::Part`] gives it.
     fn text_part(&self, text: &str, cache_marker: Option<&str>) -> String {
         typed_text_part("text", text, cache_marker)

@@ -103,7 +103,15 @@ impl<'a> PartWriter<'a> {
                 [((part @ Part { kind: Kind::Media(_), .. }, _), false)] => self.drop_media(&[part]),
                 _ => {
                     let omitted: Vec<_> = run.iter().map(|((part, _), _)| *part).collect();
-                    self.replace_all(&omitted, &marker::omitted(omitted.len(), "part", &about));
+                    let marker = marker::omitted(omitted.len(), "part", &about);
+                    let cache_marker = omitted.iter().find_map(|part| part.cache_marker);
+                    match self.head.format.wire().part_like(omitted[0].node, &marker, cache_marker) {
+                        Some(alike) if run.len() < parts.len() => {
+                            self.splice.replace(omitted[0].node.raw(), alike);
+                            omitted[1..].iter().for_each(|part| self.remove(part));
+                        }
+                        _ => self.replace_all(&omitted, &marker),
+                    }
                 }
             }
         }
@@ -117,12 +125,14 @@ impl<'a> PartWriter<'a> {
         };
         let all_stay = parts.iter().map(least).sum::<Weight>().fits(limit);
         // The marker for the next gap is always provided for.
-        let mut left = if all_stay { limit } else { limit - excerpt };
+        let is_wrapped = |part: &Part<'_>| self.head.format.wire().part_like(part.node, "", None).is_some();
+        let gap = if parts.iter().any(|(part, _)| is_wrapped(part)) { excerpt + excerpt } else { excerpt };
+        let mut left = if all_stay { limit } else { limit - gap };
         let mut for_texts = Weight::default();
         let mut stays = Vec::with_capacity(parts.len());
         for entry in parts {
             let closes_gap = stays.last() == Some(&false);
-            let needs = least(entry) + if closes_gap { excerpt } else { Weight::default() };
+            let needs = least(entry) + if closes_gap { gap } else { Weight::default() };
             let fits = needs.fits(left) || entry.1.is_zero();
             if fits {
                 left = left - needs;

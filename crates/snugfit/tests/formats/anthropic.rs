@@ -145,3 +145,18 @@ fn citations_stay_while_every_source_before_them_does() {
     ]));
     fit(&body).assert_keeps(&body, "messages", &[3, 4]);
 }
+
+#[test]
+fn a_gap_among_search_results_is_marked_by_another() {
+    let found = |words: &str| json!({"type": "search_result", "source": "u", "title": "t", "content": [text(words)], "citations": {"enabled": true}});
+    let results = json!([found("First."), found(&long()), found("Last.")]);
+    let fitted = fit(&request(json!([
+        say("user", "Go."),
+        say("assistant", json!([call("a")])),
+        say("user", json!([result("a", results)]))
+    ])));
+    let kept = &fitted.body["messages"][2]["content"][0]["content"];
+    assert_eq!((&kept[0], &kept[2]), (&found("First."), &found("Last.")));
+    assert_eq!((&kept[1]["type"], &kept[1]["citations"]), (&kept[0]["type"], &kept[0]["citations"]));
+    assert_starts(&kept[1]["content"][0]["text"], "[snugfit: 1 part omitted.");
+}

@@ -13,7 +13,7 @@ fn text(role: &str, text: &str) -> Value {
 fn exchange(content: Value) -> [Value; 2] {
     [
         say("assistant", json!([{"toolUse": {"toolUseId": "a", "name": "f", "input": {}}}])),
-        say("user", json!([{"toolResult": {"toolUseId": "a", "content": [content]}}])),
+        say("user", json!([{"toolResult": {"toolUseId": "a", "content": content}}])),
     ]
 }
 
@@ -34,7 +34,7 @@ fn a_dropped_cache_point_follows_the_note() {
 
 #[test]
 fn a_json_result_stays_json() {
-    let [call, result] = exchange(json!({"json": {"rows": vec!["a row of the table"; 900], "next": "p2"}}));
+    let [call, result] = exchange(json!([{"json": {"rows": vec!["a row of the table"; 900], "next": "p2"}}]));
     let fitted = fit(&request(json!([text("user", "Go."), call, result])));
     let data = &fitted.body["messages"][2]["content"][0]["toolResult"]["content"][0]["json"];
     assert_eq!((&data["rows"][0], &data["next"]), (&json!("a row of the table"), &json!("p2")));
@@ -56,7 +56,7 @@ fn a_change_of_tools_outlives_the_steps_around_it() {
 
 #[test]
 fn cited_content_becomes_text_when_its_document_is_cut() {
-    let [call, result] = exchange(json!({"document": {"name": "d", "source": {"text": long()}}}));
+    let [call, result] = exchange(json!([{"document": {"name": "d", "source": {"text": long()}}}]));
     let citation = json!({"location": {"documentChar": {"documentIndex": 0, "start": 0, "end": 9}}});
     let cited = json!({"citationsContent": {"content": [{"text": "At nine."}], "citations": [citation]}});
     let messages =
@@ -64,4 +64,15 @@ fn cited_content_becomes_text_when_its_document_is_cut() {
     let fitted = fit(&request(messages));
     fitted.assert_changes(&["cap_tool_result messages[2]", "drop_citations messages[3]"]);
     assert_eq!(fitted.body["messages"][3], text("assistant", "At nine."));
+}
+
+#[test]
+fn a_gap_among_search_results_is_marked_by_another() {
+    let found =
+        |words: &str| json!({"searchResult": {"source": "u", "title": "t", "content": [{"text": words}]}});
+    let [call, result] = exchange(json!([found("First."), found(&long())]));
+    let fitted = fit(&request(json!([text("user", "Go."), call, result])));
+    let kept = &fitted.body["messages"][2]["content"][0]["toolResult"]["content"];
+    assert_eq!(kept[0], found("First."));
+    assert_starts(&kept[1]["searchResult"]["content"][0]["text"], "[snugfit: 1 part omitted.");
 }

@@ -49,3 +49,13 @@ fn media_attached_to_a_response_leaves_its_marker_in_the_response() {
         assert_eq!(result["response"], json!({"ok": true, "snugfit": marker}));
     }
 }
+
+#[test]
+fn the_sdks_config_counts_like_the_wires_fields() {
+    let fields = json!({"system_instruction": long(), "tools": [{"function_declarations": [{"name": "f"}]}]});
+    let tokens = |mut body: Value| {
+        body["contents"] = json!([turn("user", json!({"text": "Go."}))]);
+        snugfit::count(&body.to_string(), &snugfit::Options::default()).expect("a valid body").blocks
+    };
+    assert_eq!(tokens(json!({"config": fields})), tokens(fields));
+}
