@@ -23,6 +23,7 @@ impl Wire for Anthropic {
             response_schema: ResponseSchema::within(format),
             thinking: Thinking::new(request.get("thinking").get("type")),
             effort: request.get("output_config").get("effort"),
+            task_budget: request.get("output_config").has("task_budget"),
             max_output: request.get("max_tokens").as_u64(),
             elsewhere: given(request, &["mcp_servers", "thread"]),
             ..Preamble::default()
@@ -88,18 +89,26 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
             parts: parts(block, "content", self::block)?,
             running: block.get("status").text() == "running",
             sealed: false,
+            failed: block.get("is_error").is_true(),
         }),
         "thinking" => reasoning(block.get("thinking"), block.get("signature")),
         "redacted_thinking" => reasoning(Json::default(), block.get("data")),
+        "tool_addition" => Kind::State { loads: vec![block.get("tool").get("name")] },
         "tool_reference" => Kind::State { loads: vec![block.get("tool_name")] },
-        "compaction" | "mcp_tool_listing" | "tool_addition" | "tool_removal" => Kind::state(),
+        "compaction" | "mcp_tool_listing" | "tool_removal" => Kind::state(),
         kind if kind.ends_with("_tool_result") => {
             let found = block.get("content").get("tool_references").elements();
             let loads = found.map(|reference| reference.get("tool_name")).collect();
             let content =
                 if kind == "tool_search_tool_result" { Kind::State { loads } } else { Kind::Unknown };
             let parts = vec![Part::new(block.get("content"), content)];
-            Kind::Result(ToolResult { id: block.get("tool_use_id"), parts, running: false, sealed: true })
+            Kind::Result(ToolResult {
+                id: block.get("tool_use_id"),
+                parts,
+                running: false,
+                sealed: true,
+                failed: false,
+            })
         }
         _ => Kind::Unknown,
     })

@@ -2,7 +2,7 @@
 
 use super::scanned::{
     self, Call, Kind, MediaKind, Message, Preamble, Reasoning, ResponseSchema, Source, Thinking, Tool,
-    ToolChoice, given, list, parts,
+    ToolChoice, ToolResult, given, list, parts,
 };
 use super::{Wire, bare_text_part};
 use crate::Invalid;
@@ -27,6 +27,7 @@ impl Wire for BedrockConverse {
             response_schema: ResponseSchema::within(format),
             thinking: Thinking::new(thinking.get("type")),
             effort: native.get("output_config").get("effort").or(native.get("reasoning_effort")),
+            task_budget: native.get("output_config").has("task_budget"),
             max_output: request.get("inferenceConfig").get("maxTokens").as_u64(),
             // `input` is a call to the counting endpoint that wraps a model's own body in base64.
             elsewhere: given(request, &["promptVariables", "input"]),
@@ -105,7 +106,14 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         }),
         "toolResult" => {
             let parts = parts(value, "content", self::block).map_err(|error| error.within("toolResult"))?;
-            Kind::result(value.get("toolUseId"), parts)
+            let failed = value.get("status").text() == "error";
+            Kind::Result(ToolResult {
+                id: value.get("toolUseId"),
+                parts,
+                running: false,
+                sealed: false,
+                failed,
+            })
         }
         "reasoningContent" => {
             let shown = value.get("reasoningText");

@@ -51,7 +51,8 @@ impl Wire for Gemini {
                 config,
                 "responseSchema",
                 "response_schema",
-            ))),
+            )))
+            .map(|format| ResponseSchema { passed_through: !schema.is_null(), ..format }),
             thinking: Thinking::new(either(thinking, "thinkingBudget", "thinking_budget").or(effort)),
             effort,
             media_resolution: either(config, "mediaResolution", "media_resolution"),
@@ -103,7 +104,7 @@ fn tools<'a>((key, value): (Json<'a>, Json<'a>)) -> impl Iterator<Item = Tool<'a
             either(node, "parametersJsonSchema", "parameters_json_schema").or(node.get("parameters"));
         let output_schema =
             either(node, "responseJsonSchema", "response_json_schema").or(node.get("response"));
-        Tool { output_schema, ..Tool::function(node, schema) }
+        Tool { output_schema, passed_through: !node.has("parameters"), ..Tool::function(node, schema) }
     })
 }
 
@@ -125,6 +126,7 @@ fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
             parts: parts.collect(),
             running,
             sealed,
+            failed: false,
         }));
     }
     if let Some(media) = media(part, false) {

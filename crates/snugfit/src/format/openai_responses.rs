@@ -127,5 +127,5 @@ fn output<'a>(item: Json<'a>, kind: &str) -> Result<Kind<'a>, Invalid> {
 }
 
 fn sealed<'a>(id: Json<'a>, parts: Vec<Part<'a>>, running: bool) -> Kind<'a> {
-    Kind::Result(ToolResult { id, parts, running, sealed: true })
+    Kind::Result(ToolResult { id, parts, running, sealed: true, failed: false })
 }

@@ -16,6 +16,8 @@ pub(crate) struct Preamble<'a> {
     pub thinking: Thinking,
     /// The name of the level of effort that was asked for.
     pub effort: Json<'a>,
+    /// Whether the model is told how many tokens its whole task may take.
+    pub task_budget: bool,
     /// The resolution for media that names none of its own.
     pub media_resolution: Json<'a>,
     /// The most tokens that the reply may have.
@@ -39,6 +41,8 @@ pub(crate) struct Tool<'a> {
     pub output_schema: Json<'a>,
     pub examples: Json<'a>,
     pub strict: bool,
+    /// Whether its schema is sent as JSON Schema to an API that also has a schema type of its own.
+    pub passed_through: bool,
     /// Whether the model sees it only once the history has loaded it.
     pub deferred: bool,
 }
@@ -71,6 +75,8 @@ pub(crate) struct ResponseSchema<'a> {
     /// The schema, or a string of it: see [`Json::unwrapped`].
     pub schema: Json<'a>,
     pub strict: bool,
+    /// Whether its schema is sent as JSON Schema to an API that also has a schema type of its own.
+    pub passed_through: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -123,6 +129,7 @@ impl<'a> ResponseSchema<'a> {
             description: holder.get("description"),
             schema: holder.get("schema").present()?,
             strict: holder.get("strict").is_true(),
+            passed_through: false,
         })
     }
 

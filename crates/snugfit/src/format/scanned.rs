@@ -72,6 +72,8 @@ pub(crate) struct ToolResult<'a> {
     pub running: bool,
     /// Whether the provider takes it back only as it was.
     pub sealed: bool,
+    /// Whether it is marked as an error.
+    pub failed: bool,
 }
 
 pub(crate) struct Reasoning<'a> {
@@ -133,7 +135,7 @@ impl<'a> Kind<'a> {
     }
 
     pub fn result(id: Json<'a>, parts: Vec<Part<'a>>) -> Self {
-        Self::Result(ToolResult { id, parts, running: false, sealed: false })
+        Self::Result(ToolResult { id, parts, running: false, sealed: false, failed: false })
     }
 
     /// The text in the member `name` of a part.

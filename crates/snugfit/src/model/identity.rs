@@ -69,7 +69,13 @@ impl Model {
             version,
             tier: tier.map_or(Tier::Plain, |(tier, _)| *tier),
             o_series,
-            tokenizer: if cl100k { Tokenizer::Cl100k } else { Tokenizer::O200k },
+            tokenizer: match family {
+                Family::Claude if version.is_none_or(|version| version >= (4, 7)) => Tokenizer::Claude47,
+                Family::Claude => Tokenizer::Claude3,
+                Family::Gemini => Tokenizer::Gemini,
+                _ if cl100k => Tokenizer::Cl100k,
+                _ => Tokenizer::O200k,
+            },
             reasoning: Retention::Always,
         };
         Self { reasoning: model.retention(), ..model }
