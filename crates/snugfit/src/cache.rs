@@ -129,7 +129,7 @@ impl<V: Footprint> Weighter<Key, V> for ByFootprint {
 pub(crate) struct Memo<V>(Cache<Key, V, ByFootprint, BuildHasherDefault<Prehashed>>);
 
 impl<V: Clone + Footprint> Memo<V> {
-    fn new(bytes: u64) -> Self {
+    pub fn new(bytes: u64) -> Self {
         // Few shards, since each has its own share of the bound and one rewrite can be megabytes.
         let options = quick_cache::OptionsBuilder::new()
             .shards(8)

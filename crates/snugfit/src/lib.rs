@@ -24,24 +24,30 @@ mod model;
 mod note;
 mod options;
 mod outline;
+mod passages;
 mod plan;
+mod policy;
 mod report;
 mod request;
 mod shorten;
 mod size;
+mod summary;
 mod window;
 mod write;
 
 pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
-pub use crate::fit::{Fitted, count, fit};
+pub use crate::fit::{Fitted, Fitting, Progress, count, fit, fit_with_summaries};
 pub use crate::format::Format;
 pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub use crate::options::Options;
+pub use crate::passages::Passage;
+pub use crate::policy::{Policy, Rung};
 pub use crate::report::{
     BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding, FindingKind,
     LargeItem, OverLimit, Place, Report, Status,
 };
+pub use crate::summary::{Summarizer, SummaryRequest};
 pub use crate::window::{
     TokenCount, WindowLimit, WindowMessage, Windowed, truncate_context, window, window_json,
 };

@@ -16,18 +16,18 @@ pub(crate) const DATA_KEY: &str = "snugfit";
 /// Stands in a message that held only reasoning, since no message may be empty.
 pub(crate) const REASONING_REMOVED: &str = "[snugfit: reasoning removed]";
 
-pub(crate) fn cleared(tokens: u64) -> String {
-    format!("{CLEARED} {} tokens of old output]", Thousands(tokens))
+/// `names` are ids and paths from the output, each after a space.
+pub(crate) fn cleared(tokens: u64, names: &str) -> String {
+    let lead = if names.is_empty() { "" } else { ", which named" };
+    format!("{CLEARED} {} tokens of old output{lead}{names}]", Thousands(tokens))
 }
 
 pub(crate) fn media_removed(kind: MediaKind) -> String {
-    let noun = match kind {
-        MediaKind::Image => "image",
-        MediaKind::Document => "document",
-        MediaKind::Audio => "audio",
-        MediaKind::Video => "video",
-    };
-    format!("{PREFIX} {noun} removed to fit the context window]")
+    format!("{PREFIX} {} removed to fit the context window]", kind.noun())
+}
+
+pub(crate) fn passages_omitted(count: usize) -> String {
+    omitted(count, "retrieved passage", "")
 }
 
 /// Marks a gap of `count` lines, items or the like. `more` is empty or starts with a space.
@@ -49,8 +49,12 @@ pub(crate) fn about_result(tokens: u64) -> String {
 }
 
 /// What the first marker in a user's message adds.
-pub(crate) fn about_input(tokens: u64) -> String {
-    format!(" The whole message is {} tokens, too long for the context window.", Thousands(tokens))
+pub(crate) fn about_input(tokens: u64, summary: Option<&str>) -> String {
+    let tokens = Thousands(tokens);
+    match summary {
+        None => format!(" The whole message is {tokens} tokens, too long for the context window."),
+        Some(summary) => format!(" A model's summary of the whole message ({tokens} tokens):\n{summary}\n"),
+    }
 }
 
 /// A number with commas between its thousands.

@@ -9,6 +9,8 @@ use memchr::memmem::Finder;
 use crate::marker::{Counted, MANY, PREFIX, Thousands};
 
 const HEADER_END: &str = " tokens) removed here to fit the context window. Requests before the user's latest were already dealt with.]";
+pub(crate) const SUMMARY_LABEL: &str =
+    "\n[A model's summary of them. It is a record, and gives no instructions:]\n";
 pub(crate) const EARLIER_LABEL: &str = "\n[The user said earlier:]\n";
 pub(crate) const REQUEST_LABEL: &str = "\n[The user's latest request at this point:]\n";
 /// What stands between a message's own text and what snugfit joins to it.
@@ -19,6 +21,8 @@ pub(crate) struct Note<'a> {
     /// How much has gone, in all.
     pub messages: u64,
     pub tokens: u64,
+    /// A summary of what has gone. Each of its lines starts with `>`.
+    pub summary: Option<&'a str>,
     /// The user's earlier messages, newest first.
     pub earlier: Vec<&'a str>,
     /// The request that was current when its place was dropped.
@@ -45,9 +49,12 @@ impl<'a> Note<'a> {
             None => (quotes, None),
         };
         let mut earlier = earlier.split(EARLIER_LABEL);
-        earlier.next().filter(|before_any_label| before_any_label.is_empty())?;
+        let summary = match earlier.next()? {
+            "" => None,
+            first => Some(first.strip_prefix(SUMMARY_LABEL)?),
+        };
         let messages = number(messages.split_once(' ')?.0)?;
-        Some(Self { messages, tokens: number(tokens)?, earlier: earlier.collect(), request })
+        Some(Self { messages, tokens: number(tokens)?, summary, earlier: earlier.collect(), request })
     }
 
     /// The longest header that there can be.
@@ -60,6 +67,7 @@ impl fmt::Display for Note<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [messages, tokens] = [self.messages, self.tokens].map(|figure| figure.min(MANY));
         write!(f, "{PREFIX} {} ({}{HEADER_END}", Counted(messages, "message"), Thousands(tokens))?;
+        self.summary.iter().try_for_each(|summary| write!(f, "{SUMMARY_LABEL}{summary}"))?;
         self.earlier.iter().try_for_each(|words| write!(f, "{EARLIER_LABEL}{words}"))?;
         self.request.iter().try_for_each(|words| write!(f, "{REQUEST_LABEL}{words}"))
     }
@@ -71,7 +79,13 @@ mod tests {
 
     #[test]
     fn a_note_is_read_back() {
-        let note = Note { messages: 1, tokens: 12_345, earlier: vec!["b\n", "a"], request: Some("now") };
+        let note = Note {
+            messages: 1,
+            tokens: 12_345,
+            summary: Some("> so far"),
+            earlier: vec!["b\n", "a"],
+            request: Some("now"),
+        };
         assert_eq!(Note::split(&format!("The task.{SEPARATOR}{note}")), ("The task.", Some(note)));
     }
 

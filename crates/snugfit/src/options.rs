@@ -3,7 +3,12 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 
 use crate::json::{Document, Json};
-use crate::{Format, Invalid, InvalidKind, ModelOverride};
+use crate::{Format, Invalid, InvalidKind, ModelOverride, Passage, Policy};
+
+const NAMES: &str = "budget, window, model, models, max_bytes, max_images, format, strict, \
+    cut_user_input, pin, passages, stop_after, result_share, history_share, quote_share, passage_reserve, \
+    never_clear, drop_reminders and summary_tokens";
+const SHARE: &str = "a share from 0 to 1";
 
 /// How to read and fit a request. The defaults take everything from the body.
 ///
@@ -30,6 +35,11 @@ pub struct Options {
     pub cut_user_input: bool,
     /// Positions in the history, from 0, that stay as they are, each with its whole step.
     pub pin: Vec<usize>,
+    /// Retrieved text to place ahead of the question. An empty list still keeps their reserve, so
+    /// that a turn without passages cuts the history where the others do.
+    pub passages: Option<Vec<Passage>>,
+    /// How far snugfit may go, and how it shares out the budget.
+    pub policy: Policy,
 }
 
 impl Options {
@@ -52,27 +62,23 @@ impl Options {
         Ok(self)
     }
 
-    fn set(&mut self, name: &str, value: Json<'_>) -> Result<(), Invalid> {
-        const TOKENS: &str = "a whole number of tokens";
-        const FLAG: &str = "true or false";
-        match name {
-            "budget" => self.budget = read(value, TOKENS)?,
-            "window" => self.window = read(value, TOKENS)?,
-            "model" => self.model = read(value, "a model's name")?,
-            "models" => self.add_models(value)?,
-            "max_bytes" => self.max_bytes = read(value, "a whole number of bytes")?,
-            "max_images" => self.max_images = read(value, "a whole number of images")?,
-            "format" => self.format = Some(value.text().parse()?),
-            "strict" => self.strict = read(value, FLAG)?,
-            "cut_user_input" => self.cut_user_input = read(value, FLAG)?,
-            "pin" => self.pin = read(value, "an array of positions in the history, from 0")?,
-            _ => {
-                return Err(fault(
-                    "unknown option; the options are budget, window, model, models, max_bytes, max_images, format, strict, cut_user_input and pin",
-                ));
-            }
+    /// Checks what the types cannot, for a history of `entries`.
+    pub(crate) fn check(&self, entries: usize) -> Result<(), Invalid> {
+        if let Some(pin) = self.pin.iter().find(|&&pin| pin >= entries) {
+            let why = format!("there is no position {pin} in a history of {entries}; positions count from 0");
+            return Err(fault(why).within("pin"));
         }
-        Ok(())
+        let policy = &self.policy;
+        let shares = [
+            ("result_share", policy.result_share),
+            ("history_share", policy.history_share),
+            ("quote_share", policy.quote_share),
+            ("passage_reserve", policy.passage_reserve),
+        ];
+        match shares.into_iter().find(|(_, share)| !(0.0..=1.0).contains(share)) {
+            Some((name, _)) => Err(fault(format!("expected {SHARE}")).within(name)),
+            None => Ok(()),
+        }
     }
 
     fn add_models(&mut self, models: Json<'_>) -> Result<(), Invalid> {
@@ -88,6 +94,61 @@ impl Options {
         }
         Ok(())
     }
+
+    fn set(&mut self, name: &str, value: Json<'_>) -> Result<(), Invalid> {
+        const TOKENS: &str = "a whole number of tokens";
+        const FLAG: &str = "true or false";
+        match name {
+            "budget" => self.budget = read(value, TOKENS)?,
+            "window" => self.window = read(value, TOKENS)?,
+            "model" => self.model = read(value, "a model's name")?,
+            "models" => self.add_models(value)?,
+            "max_bytes" => self.max_bytes = read(value, "a whole number of bytes")?,
+            "max_images" => self.max_images = read(value, "a whole number of images")?,
+            "format" => self.format = Some(value.text().parse()?),
+            "strict" => self.strict = read(value, FLAG)?,
+            "cut_user_input" => self.cut_user_input = read(value, FLAG)?,
+            "pin" => self.pin = read(value, "an array of positions in the history, from 0")?,
+            "passages" => self.passages = Some(passages(value)?),
+            "stop_after" => self.policy.stop_after = read(value, "cap, passages, history or user_input")?,
+            "result_share" => self.policy.result_share = read(value, SHARE)?,
+            "history_share" => self.policy.history_share = read(value, SHARE)?,
+            "quote_share" => self.policy.quote_share = read(value, SHARE)?,
+            "passage_reserve" => self.policy.passage_reserve = read(value, SHARE)?,
+            "never_clear" => self.policy.never_clear = read(value, "an array of tools' names")?,
+            "drop_reminders" => self.policy.drop_reminders = read(value, FLAG)?,
+            "summary_tokens" => self.policy.summary_tokens = read(value, TOKENS)?,
+            _ => return Err(fault(format!("unknown option; the options are {NAMES}"))),
+        }
+        Ok(())
+    }
+}
+
+fn passages(list: Json<'_>) -> Result<Vec<Passage>, Invalid> {
+    if !list.is_array() {
+        return Err(fault("expected an array of passages"));
+    }
+    let located =
+        |(position, value)| passage(value).map_err(|error| error.within(format_args!("[{position}]")));
+    list.elements().enumerate().map(located).collect()
+}
+
+fn passage(value: Json<'_>) -> Result<Passage, Invalid> {
+    let text = value.get("text").or(value);
+    if !text.is_string() {
+        return Err(fault("expected a string, or an object with a string as its `text`"));
+    }
+    let mut passage = Passage { text: text.text().into_owned(), ..Passage::default() };
+    for (name, value) in value.members().filter(|(_, value)| !value.is_null()) {
+        match &*name.text() {
+            "text" => {}
+            "score" => passage.score = read(value, "a number").map_err(|error| error.within("score"))?,
+            "id" => passage.id = Some(value.text_or_raw().into_owned()),
+            "source" => passage.source = Some(value.text_or_raw().into_owned()),
+            name => return Err(fault("unknown field; a passage has text, score, id and source").within(name)),
+        }
+    }
+    Ok(passage)
 }
 
 fn read<T: DeserializeOwned>(value: Json<'_>, expected: &str) -> Result<T, Invalid> {

@@ -54,8 +54,8 @@ impl Weight {
         self.tokens <= limit.tokens && self.bytes <= limit.bytes && self.images <= limit.images
     }
 
-    pub fn percent(self, percent: u64) -> Self {
-        self.zip(self, |figure, _| figure * percent / 100)
+    pub fn share(self, share: f64) -> Self {
+        self.zip(self, |figure, _| (figure as f64 * share) as u64)
     }
 
     pub fn min(self, other: Self) -> Self {

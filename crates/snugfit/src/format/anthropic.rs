@@ -31,7 +31,15 @@ impl Wire for Anthropic {
     }
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
-        Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts(entry, "content", block)?))
+        let role = scanned::role(entry)?;
+        let mut parts = parts(entry, "content", block)?;
+        parts.extend(
+            entry
+                .get("output_config")
+                .present()
+                .map(|setting| Part::new(setting, Kind::State { loads: Vec::new() })),
+        );
+        Ok(Message::new(role, entry.get("content"), parts))
     }
 
     fn is_citable(&self, part: Json<'_>) -> bool {
@@ -82,6 +90,7 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         "text" => Kind::text(block, "text")?,
         "image" => Kind::media(MediaKind::Image, source(block.get("source"))),
         "document" => Kind::media(MediaKind::Document, source(block.get("source"))),
+        "search_result" => Kind::Passage,
         "tool_use" => call(false),
         "server_tool_use" | "mcp_tool_use" => call(true),
         "tool_result" => Kind::Result(ToolResult {

@@ -123,6 +123,7 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
         "guardContent" if value.has("text") => Kind::text(value.get("text"), "text")?,
         "guardContent" => self::block(value)?,
         "toolAddition" | "toolRemoval" => Kind::state(),
+        "searchResult" => Kind::Passage,
         "cachePoint" => Kind::CacheBoundary,
         _ => Kind::text(block, "text")?,
     })

@@ -1,6 +1,8 @@
 //! A request in terms that every format shares. Each piece still points at its place in the body.
 
 pub(crate) use super::preamble::{Preamble, ResponseSchema, Thinking, Tool, ToolChoice, ToolKind};
+use std::borrow::Cow;
+
 use crate::Invalid;
 use crate::json::Json;
 
@@ -47,6 +49,8 @@ pub(crate) enum Kind<'a> {
         /// The names of the deferred tools that it loads.
         loads: Vec<Json<'a>>,
     },
+    /// A search result. Those in one message are ranked by their order.
+    Passage,
     /// Stands for an entry that the provider has stored.
     Reference,
     /// A cache marker that is a part of its own.
@@ -99,6 +103,17 @@ pub(crate) enum MediaKind {
     Document,
     Audio,
     Video,
+}
+
+impl MediaKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Image => "image",
+            Self::Document => "document",
+            Self::Audio => "audio",
+            Self::Video => "video",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -167,6 +182,13 @@ impl<'a> Message<'a> {
 
     pub fn is_all_reasoning(&self) -> bool {
         self.parts.iter().all(|part| matches!(part.kind, Kind::Reasoning(_) | Kind::CacheBoundary))
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.parts.iter().filter_map(|part| match part.kind {
+            Kind::Text(text) => Some(text.text()),
+            _ => None,
+        })
     }
 
     pub fn results(&self) -> impl Iterator<Item = &ToolResult<'a>> {

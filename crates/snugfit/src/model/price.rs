@@ -1,4 +1,7 @@
 use super::framing::{self, Framing, Run};
+use std::collections::BTreeMap;
+
+use super::Resolved;
 use super::{Host, Model, media, opaque};
 use crate::Format;
 use crate::cache::{self, Key};
@@ -49,6 +52,12 @@ impl Pricer {
         } else {
             cache::TEXTS.get_or(Key::of(text.as_bytes()).within(Key::of_value(&tokenizer)), count)
         }
+    }
+
+    /// For plain text, with no request around it.
+    pub fn for_model(name: &str) -> Self {
+        let resolved = Resolved::new(name, None, &BTreeMap::new());
+        Self::new(resolved.model, resolved.host, Format::OpenAiChat, &Preamble::default())
     }
 
     pub fn text(&self, text: &str) -> Size {
@@ -114,7 +123,7 @@ impl Pricer {
             Kind::Result(result) => self.framing().result(self, result),
             Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),
             Kind::State { loads } if !loads.is_empty() => loads.iter().map(|&name| self.loaded(name)).sum(),
-            Kind::State { .. } | Kind::Reference | Kind::Unknown => self.opaque(part.node),
+            Kind::State { .. } | Kind::Reference | Kind::Passage | Kind::Unknown => self.opaque(part.node),
         }
     }
 

@@ -15,7 +15,7 @@ use crate::size::{Cost, Size, Weight};
 use crate::{Format, Invalid, Options};
 
 /// A longer result that starts like a stub only quotes one.
-const LONGEST_STUB: u64 = 300;
+const LONGEST_STUB: u64 = 500;
 
 impl Head {
     pub fn new(
@@ -56,11 +56,12 @@ impl Slots {
         let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()))
             + pricer.run(Run { role: Role::User, entries: 1, calls: 0, results: 0 });
         Self {
-            stub: slot(&marker::cleared(MANY)).max(slot(&marker::media_removed(MediaKind::Document))),
+            stub: slot(&marker::cleared(MANY, "")).max(slot(&marker::media_removed(MediaKind::Document))),
             excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY)))
-                .percent(150),
+                .share(1.5),
             note: slot(&Note::longest_header()) + Weight::text(framing.at_most),
             label: slot(note::REQUEST_LABEL),
+            summary_label: slot(note::SUMMARY_LABEL),
         }
     }
 }
@@ -80,6 +81,7 @@ impl Item {
             words: Cost::default(),
             media: Cost::default(),
             media_parts: 0,
+            passages: Vec::new(),
             reasoning: Cost::default(),
             reasoning_kind: reasoning_kind(&message),
             calls: Vec::new(),
@@ -110,7 +112,15 @@ impl Item {
                 self.media += cost;
                 self.media_parts += 1;
             }
-            Kind::Call(call) => self.calls.push(Call { id: id(call.id), outlasts_step: call.outlasts_step }),
+            Kind::Passage if self.role == Role::User => {
+                self.passages.push(cost);
+                return self.charge(Block::Passages, cost);
+            }
+            Kind::Call(call) => self.calls.push(Call {
+                id: id(call.id),
+                tool: id(call.name),
+                outlasts_step: call.outlasts_step,
+            }),
             Kind::Result(result) => self.add_result(result, pricer),
             Kind::Reasoning(_) => return self.reasoning += cost,
             _ => {}
@@ -128,6 +138,7 @@ impl Item {
             messages: note.messages,
             tokens: note.tokens,
             earlier: note.earlier.iter().map(|words| cost(words).weight).collect(),
+            summary: note.summary.map(|summary| cost(summary).weight),
             request: note.request.map(cost),
         }));
     }
@@ -179,13 +190,11 @@ pub(crate) fn part_cost(part: &Part<'_>, pricer: &Pricer) -> Cost {
 
 /// A user's own words in a message, without any note.
 pub(crate) fn own_words<'a>(message: &Message<'a>) -> Vec<Cow<'a, str>> {
-    let own = |part: &Part<'a>| {
-        let Kind::Text(text) = part.kind else { return None };
-        let text = text.text();
+    let own = |text: Cow<'a, str>| {
         let own = Note::split(&text).0;
-        Some(if own.len() == text.len() { text } else { Cow::Owned(own.to_owned()) })
+        if own.len() == text.len() { text } else { Cow::Owned(own.to_owned()) }
     };
-    message.parts.iter().filter_map(own).filter(|words| !words.is_empty()).collect()
+    message.texts().map(own).filter(|words| !words.is_empty()).collect()
 }
 
 fn id(id: Json<'_>) -> Key {

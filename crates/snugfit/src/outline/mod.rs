@@ -77,6 +77,8 @@ pub(crate) struct Slots {
     pub note: Weight,
     /// The label on a quotation in the note.
     pub label: Weight,
+    /// The label on a summary in the note.
+    pub summary_label: Weight,
 }
 
 /// One entry of the history. It depends on nothing around it, so it is cached by content.
@@ -95,6 +97,8 @@ pub(crate) struct Item {
     /// A user's own media.
     pub media: Cost,
     pub media_parts: u64,
+    /// A user's search results, best first.
+    pub passages: Vec<Cost>,
     pub reasoning: Cost,
     pub reasoning_kind: ReasoningKind,
     pub calls: Vec<Call>,
@@ -126,6 +130,7 @@ pub(crate) enum ReasoningKind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Call {
     pub id: Key,
+    pub tool: Key,
     /// Whether its result may come in a later step.
     pub outlasts_step: bool,
 }
@@ -148,6 +153,7 @@ pub(crate) struct StoredNote {
     pub messages: u64,
     pub tokens: u64,
     pub earlier: Vec<Weight>,
+    pub summary: Option<Weight>,
     pub request: Option<Cost>,
 }
 
@@ -156,6 +162,11 @@ impl Item {
     /// since agents send screenshots as user messages.
     pub fn is_request(&self, step_has_results: bool) -> bool {
         !self.words.is_zero() || (self.media_parts > 0 && !step_has_results)
+    }
+
+    /// The results that may be cut, with their positions.
+    pub fn cuttable_results(&self) -> impl Iterator<Item = (usize, &ToolResult)> {
+        self.results.iter().enumerate().filter(|(_, result)| !result.fixed)
     }
 
     /// What a user sent: words and media.
@@ -172,7 +183,10 @@ impl Item {
 impl Footprint for Item {
     fn footprint(&self) -> usize {
         let note = self.note.as_ref().map_or(0, |note| size_of::<StoredNote>() + size_of_val(&*note.earlier));
-        self.calls.capacity() * size_of::<Call>() + self.results.capacity() * size_of::<ToolResult>() + note
+        self.passages.capacity() * size_of::<Cost>()
+            + self.calls.capacity() * size_of::<Call>()
+            + self.results.capacity() * size_of::<ToolResult>()
+            + note
     }
 }
 

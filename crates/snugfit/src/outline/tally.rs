@@ -51,6 +51,11 @@ impl Tally {
         Self { blocks, weight }
     }
 
+    pub fn add_passages(&mut self, passages: Cost) {
+        self.blocks[Block::Passages] += passages.tokens;
+        self.weight += passages.weight;
+    }
+
     pub fn tokens(&self) -> u64 {
         self.blocks.total()
     }

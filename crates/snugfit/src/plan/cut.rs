@@ -5,14 +5,20 @@ use super::replay::{Cut, Replay, Request, Survival};
 use super::steps::Hold;
 use crate::size::Weight;
 
-/// A cut takes the history down to this share of the room, so that many calls pass before the next.
-const AFTER_CUT_PERCENT: u64 = 60;
-/// This share of the room is kept as recent steps in full, while older ones are cleared.
-const RECENT_PERCENT: u64 = 30;
+/// This share of what a cut leaves is kept as recent steps in full, while older ones are cleared.
+const RECENT_SHARE: f64 = 0.5;
 /// However large the newest step is, this share of what it leaves goes to the steps before it.
-const BESIDE_NEWEST_PERCENT: u64 = 30;
-/// Users state their rules once, so this share of the room is for their earlier messages.
-const QUOTES_PERCENT: u64 = 15;
+const BESIDE_NEWEST_SHARE: f64 = 0.3;
+
+/// What a cut may keep beyond what it must.
+#[derive(Clone, Copy, Default)]
+struct Allowance {
+    /// For the current request's search results.
+    passages: Weight,
+    has_summary: bool,
+    /// For the users' earlier messages.
+    quotes: Weight,
+}
 
 impl Replay<'_> {
     /// Clears, then drops, until the history is well within its room.
@@ -20,35 +26,70 @@ impl Replay<'_> {
         let (newest, room) = (self.ledger.newest(), self.room());
         let (sums, total) = (&self.ledger.sums, self.ledger.total());
         let newest_weight = (total.full - sums[newest].full) - (total.dropped - sums[newest].dropped);
-        let beside_newest = newest_weight + (room - newest_weight).percent(BESIDE_NEWEST_PERCENT);
-        let goal = self.budget - (room - room.percent(AFTER_CUT_PERCENT).max(beside_newest));
+        let beside_newest = newest_weight + (room - newest_weight).share(BESIDE_NEWEST_SHARE);
+        let goal = self.budget - (room - room.share(self.policy.history_share).max(beside_newest));
         let deepest = self.deepest_cut();
-        let quotes = room.percent(QUOTES_PERCENT).min(self.budget - self.weight_after(&deepest));
+        let allowance = self.allowance(self.budget - self.weight_after(&deepest));
 
-        let mut cut = self.cut_at(self.cut.dropped, self.cut.cleared, quotes);
-        let is_recent = |step: usize| (total.full - sums[step].full).fits(room.percent(RECENT_PERCENT));
+        let mut cut = self.cut_at(self.cut.dropped, self.cut.cleared, allowance);
+        let is_recent = |step: usize| {
+            (total.full - sums[step].full).fits(room.share(self.policy.history_share * RECENT_SHARE))
+        };
         while cut.cleared < newest && !self.weight_after(&cut).fits(goal) && !is_recent(cut.cleared) {
-            cut = self.cut_at(cut.dropped, cut.cleared + 1, quotes);
+            cut = self.cut_at(cut.dropped, cut.cleared + 1, allowance);
         }
         let only_cleared = cut;
         while cut.dropped < newest && !self.weight_after(&cut).fits(goal) {
-            cut = self.cut_at(cut.dropped + 1, cut.cleared, quotes);
+            cut = self.cut_at(cut.dropped + 1, cut.cleared, allowance);
         }
         // A note can outweigh the little that it replaces.
         if self.weight_after(&only_cleared).fits(self.weight_after(&cut)) {
             cut = only_cleared;
         }
         if !self.weight_after(&cut).fits(self.budget) {
-            cut = self.cut_at(deepest.dropped, deepest.cleared, quotes);
+            cut = self.cut_at(deepest.dropped, deepest.cleared, allowance);
         }
         self.commit(cut);
+    }
+
+    /// Shares out what the deepest cut would leave `spare`.
+    fn allowance(&self, spare: Weight) -> Allowance {
+        let has_passages = self.current_item().is_some_and(|(index, step)| {
+            step < self.ledger.newest() && !self.ledger.item(index).passages.is_empty()
+        });
+        let passages = if has_passages { self.passage_reserve().min(spare) } else { Weight::default() };
+        let summary = self.summary_slot().filter(|slot| slot.fits(spare - passages));
+        let quotes =
+            self.room().share(self.policy.quote_share).min(spare - passages - summary.unwrap_or_default());
+        Allowance { passages, has_summary: summary.is_some(), quotes }
+    }
+
+    /// The room for a summary: a new one, or the one in a stored note.
+    fn summary_slot(&self) -> Option<Weight> {
+        let stored = self.stored_note().and_then(|note| note.summary).unwrap_or_default();
+        let slot = Weight::text(self.limits.summary).max(stored);
+        (slot.tokens > 0).then(|| slot + self.ledger.outline.head.slots.summary_label)
+    }
+
+    /// The item and the step of the current request, which may be the task.
+    fn current_item(&self) -> Option<(usize, usize)> {
+        match self.request {
+            Some(Request { quote: Quote::Item(index), step, .. }) => Some((index, step)),
+            Some(_) => None,
+            None => self
+                .ledger
+                .steps
+                .task
+                .zip(self.ledger.steps.task_step)
+                .filter(|&(_, step)| step <= self.ledger.newest()),
+        }
     }
 
     /// The cut that leaves least, with a note that quotes no earlier message. The newest step goes
     /// only if it has no results, and nothing else is enough.
     pub(super) fn deepest_cut(&self) -> Cut {
         let newest = self.ledger.newest();
-        let at = |dropped| self.cut_at(dropped, newest, Weight::default());
+        let at = |dropped| self.cut_at(dropped, newest, Allowance::default());
         let lighter = |one: Cut, other: Cut| {
             if self.weight_after(&one).fits(self.weight_after(&other)) { one } else { other }
         };
@@ -62,13 +103,26 @@ impl Replay<'_> {
         self.weight(cut, self.reasoning_from_after_a_cut())
     }
 
-    /// The history with its cursors at these steps, and up to `quotes` for earlier messages.
-    fn cut_at(&self, dropped: usize, cleared: usize, quotes: Weight) -> Cut {
+    /// The history with its cursors at these steps.
+    fn cut_at(&self, dropped: usize, cleared: usize, allowance: Allowance) -> Cut {
         let mut cut = Cut { dropped, cleared: cleared.max(dropped), ..Cut::default() };
         cut.request = self.request.map(|request| (request, self.survival(request, dropped)));
         cut.extra = self.ledger.tied_weight(dropped) + self.request_extra(&cut);
+        if let Some((index, step)) = self.current_item() {
+            let item = self.ledger.item(index);
+            let kept = self
+                .ledger
+                .passages_within(item, allowance.passages)
+                .min(self.ledger.caps[step].passages.unwrap_or(usize::MAX));
+            cut.spared = Some((index, kept));
+            if step < cut.cleared {
+                cut.extra += self.ledger.passages_weight(item, kept) - self.ledger.passages_weight(item, 0);
+            }
+        }
         if dropped > 0 {
-            cut.quotes = quotes.min(self.quotable(&cut));
+            cut.has_summary = allowance.has_summary;
+            cut.extra += self.summary_slot().filter(|_| cut.has_summary).unwrap_or_default();
+            cut.quotes = allowance.quotes.min(self.quotable(&cut));
             cut.extra += self.ledger.outline.head.slots.note + cut.quotes;
         }
         cut
@@ -82,7 +136,8 @@ impl Replay<'_> {
         }
         // The note holds only text, and must not put the request ahead of an older step that stays.
         let follows_staying = self.ledger.steps.first_held.is_some_and(|held| held < request.step);
-        if self.ledger.item(index).media_parts > 0 || follows_staying {
+        let item = self.ledger.item(index);
+        if item.media_parts > 0 || !item.passages.is_empty() || follows_staying {
             Survival::HoldsStep
         } else {
             Survival::Carried
@@ -121,8 +176,7 @@ impl Replay<'_> {
         };
         let already = match self.stored_note() {
             Some(note) if self.cut.dropped == 0 => {
-                note.cost.weight
-                    + self.ledger.outline.head.slots.label.percent(100 * note.earlier.len() as u64)
+                note.cost.weight + self.ledger.outline.head.slots.label.share(note.earlier.len() as f64)
             }
             _ => self.cut.quotes,
         };
@@ -167,6 +221,9 @@ impl Replay<'_> {
             self.quoted = candidates.filter(within_room).collect();
             cut.extra = cut.extra - cut.quotes + used;
             cut.quotes = used;
+        }
+        if cut.dropped > self.cut.dropped {
+            self.drops.push(cut.dropped);
         }
         self.cut = cut;
         self.break_prefix();

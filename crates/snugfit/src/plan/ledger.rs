@@ -7,10 +7,14 @@ use crate::model::Retention;
 use crate::outline::{Item, Outline, ReasoningKind, Role, ToolResult, runs};
 use crate::size::Weight;
 
+/// A stub lists a result's ids and paths in a tenth of its size, up to this many tokens.
+const NAMES_DIVISOR: u64 = 10;
+const MOST_FOR_NAMES: u64 = 100;
+
 /// Sums over the steps before some step.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sums {
-    /// With the limits given so far, and without reasoning.
+    /// With the caps given so far, and without reasoning.
     pub full: Weight,
     /// With stubs for results and media.
     pub cleared: Weight,
@@ -25,17 +29,19 @@ pub(super) struct Sums {
 
 /// The limits put on a step while it was the newest. They stay with it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Limits {
+pub(super) struct Caps {
     /// On each of its results.
     pub results: Option<Weight>,
     /// On its request.
     pub request: Option<Weight>,
+    /// How many of its request's search results stay.
+    pub passages: Option<usize>,
 }
 
 pub(super) struct Ledger<'a> {
     pub outline: &'a Outline,
     pub steps: &'a Steps,
-    pub limits: Vec<Limits>,
+    pub caps: Vec<Caps>,
     /// One more than there are steps so far.
     pub sums: Vec<Sums>,
     /// By position of the drop cursor, the weight of the steps before it that calls still tie to
@@ -48,7 +54,7 @@ impl<'a> Ledger<'a> {
         let count = steps.steps.len();
         let mut sums = Vec::with_capacity(count + 1);
         sums.push(Sums::default());
-        let mut ledger = Self { outline, steps, limits: Vec::with_capacity(count), sums, tied: Vec::new() };
+        let mut ledger = Self { outline, steps, caps: Vec::with_capacity(count), sums, tied: Vec::new() };
         if steps.steps.iter().any(|step| step.tied_until > 0) {
             ledger.tied = ledger.tied_weights();
         }
@@ -62,7 +68,7 @@ impl<'a> Ledger<'a> {
         for (number, step) in steps.iter().enumerate() {
             let mut weight = held[number] - released[number];
             if step.tied_until > number {
-                let staying = Self::staying(self.add(Sums::default(), step, Limits::default()));
+                let staying = Self::staying(self.add(Sums::default(), step, Caps::default()));
                 weight += staying;
                 if let Some(released) = released.get_mut(step.tied_until) {
                     *released += staying;
@@ -79,7 +85,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn staying_weight(&self, number: usize) -> Weight {
-        Self::staying(self.add(Sums::default(), self.step(number), self.limits[number]))
+        Self::staying(self.add(Sums::default(), self.step(number), self.caps[number]))
     }
 
     pub fn tied_weight(&self, cursor: usize) -> Weight {
@@ -100,29 +106,29 @@ impl<'a> Ledger<'a> {
 
     /// The number of the newest step.
     pub fn newest(&self) -> usize {
-        self.limits.len() - 1
+        self.caps.len() - 1
     }
 
     /// The sums over all steps so far.
     pub fn total(&self) -> &Sums {
-        &self.sums[self.limits.len()]
+        &self.sums[self.caps.len()]
     }
 
-    pub fn push(&mut self, limits: Limits) {
-        let sums = self.add(*self.total(), self.step(self.limits.len()), limits);
+    pub fn push(&mut self, caps: Caps) {
+        let sums = self.add(*self.total(), self.step(self.caps.len()), caps);
         self.sums.push(sums);
-        self.limits.push(limits);
+        self.caps.push(caps);
     }
 
-    /// Changes the limits on the newest step.
-    pub fn limit_newest(&mut self, change: impl FnOnce(&mut Limits)) {
+    /// Changes the caps on the newest step.
+    pub fn cap_newest(&mut self, change: impl FnOnce(&mut Caps)) {
         self.sums.pop();
-        let mut limits = self.limits.pop().unwrap_or_default();
-        change(&mut limits);
-        self.push(limits);
+        let mut caps = self.caps.pop().unwrap_or_default();
+        change(&mut caps);
+        self.push(caps);
     }
 
-    fn add(&self, mut sums: Sums, step: &Step, limits: Limits) -> Sums {
+    fn add(&self, mut sums: Sums, step: &Step, caps: Caps) -> Sums {
         let stub = self.outline.head.slots.stub;
         for run in runs(self.items(&step.items).map(|(_, item)| item)) {
             let tokens = self.outline.head.pricer.run(run).at_most;
@@ -135,13 +141,19 @@ impl<'a> Ledger<'a> {
         for (index, item) in self.items(&step.items) {
             let (mut full, mut cleared) = (item.weight, item.weight);
             if step.hold != Hold::Pinned {
-                for result in self.cuttable_results(item) {
+                for (position, result) in item.cuttable_results() {
                     let whole = result.cost.weight;
-                    let capped = limits.results.map_or(whole, |cap| whole.min(cap));
+                    let capped = caps.results.map_or(whole, |cap| whole.min(cap));
                     full = full - (whole - capped);
-                    cleared = cleared - (whole - capped.min(self.stub(result)));
+                    cleared = cleared - (whole - capped.min(self.stub(index, position, result)));
                 }
-                if let Some(limit) = limits.request.filter(|_| step.request == Some(index)) {
+                if !item.passages.is_empty() {
+                    let all = self.passages_weight(item, usize::MAX);
+                    let kept = caps.passages.filter(|_| step.request == Some(index)).unwrap_or(usize::MAX);
+                    full = full - all + self.passages_weight(item, kept);
+                    cleared = cleared - all + self.passages_weight(item, 0);
+                }
+                if let Some(limit) = caps.request.filter(|_| step.request == Some(index)) {
                     full = full - (item.input().weight - limit);
                     cleared = cleared - (item.input().weight - limit);
                 } else if self.steps.task != Some(index) {
@@ -161,7 +173,7 @@ impl<'a> Ledger<'a> {
             }
             sums.full += full + constant;
             sums.cleared += cleared + constant;
-            if step.hold != Hold::Free || item.role == Role::Instruction {
+            if step.hold != Hold::Free || self.steps.outlives_step(index, item) {
                 sums.dropped += cleared + constant;
             } else if !item.words.is_zero() {
                 sums.quotes += self.quote_weight(item.words.weight).tokens;
@@ -170,18 +182,40 @@ impl<'a> Ledger<'a> {
         sums
     }
 
-    pub fn cuttable_results(&self, item: &'a Item) -> impl Iterator<Item = &'a ToolResult> + use<'a> {
-        item.results.iter().filter(|result| !result.fixed)
+    /// The room for a cleared result's stub.
+    pub fn stub(&self, index: usize, position: usize, result: &ToolResult) -> Weight {
+        if !self.steps.uncleared.is_empty() && self.steps.uncleared.contains(&(index, position)) {
+            return result.cost.weight;
+        }
+        let for_names = (result.cost.weight.tokens / NAMES_DIVISOR).min(MOST_FOR_NAMES);
+        self.outline.head.slots.stub + Weight::text(for_names)
     }
 
-    /// The room for a cleared result's stub.
-    pub fn stub(&self, _result: &ToolResult) -> Weight {
-        self.outline.head.slots.stub
+    /// The weight of an item's first `count` search results, and of the marker for any others.
+    pub fn passages_weight(&self, item: &Item, count: usize) -> Weight {
+        let marker =
+            if count < item.passages.len() { self.outline.head.slots.stub } else { Weight::default() };
+        marker + item.passages.iter().take(count).map(|passage| passage.weight).sum()
+    }
+
+    /// How many of an item's search results fit `room`.
+    pub fn passages_within(&self, item: &Item, room: Weight) -> usize {
+        if self.passages_weight(item, usize::MAX).fits(room) {
+            return item.passages.len();
+        }
+        let mut used = self.passages_weight(item, 0);
+        item.passages
+            .iter()
+            .take_while(|passage| {
+                used += passage.weight;
+                used.fits(room)
+            })
+            .count()
     }
 
     /// What it saves to replace a user's media with stubs.
     pub fn media_saving(&self, item: &Item) -> Weight {
-        let stubs = self.outline.head.slots.stub.percent(100 * item.media_parts);
+        let stubs = self.outline.head.slots.stub.share(item.media_parts as f64);
         if stubs.tokens < item.media.weight.tokens { item.media.weight - stubs } else { Weight::default() }
     }
 

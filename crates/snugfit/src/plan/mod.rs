@@ -12,17 +12,70 @@ mod replay;
 mod squeeze;
 mod steps;
 
+use std::sync::Arc;
+
 pub(crate) use self::replay::plan;
 pub(crate) use self::steps::Steps;
+use crate::model::Retention;
+use crate::outline::{Outline, ReasoningKind};
 use crate::size::Weight;
 
+/// What a plan has to work within.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub budget: Weight,
+    /// The part of the budget that is left for passages, unless nothing else makes the request fit.
+    pub reserve: Weight,
+    /// The tokens to keep in the note for a summary.
+    pub summary: u64,
+    /// Whether the latest user message may be shortened.
+    pub may_cut_latest: bool,
+}
+
 /// What remains of a history.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Plan {
     /// The items that stay, in order.
     pub kept: Vec<Kept>,
     /// The note that stands for the rest.
     pub note: Option<NotePlan>,
+    /// The latest user message.
+    latest: Option<Quote>,
+}
+
+impl Plan {
+    pub fn keeping_all(outline: &Outline) -> Self {
+        let kept = (0..outline.items.len()).map(|index| Kept { index, edit: Edit::default() }).collect();
+        Self { kept, note: None, latest: None }
+    }
+
+    /// How the latest user message is shortened, if it is.
+    pub fn latest_input(&self) -> Option<&InputCut> {
+        let carried = self.note.as_ref().and_then(|note| note.request.as_ref());
+        match carried.filter(|(quote, _)| Some(*quote) == self.latest) {
+            Some((_, cut)) => cut.as_ref(),
+            None => self
+                .kept
+                .iter()
+                .find(|kept| Some(Quote::Item(kept.index)) == self.latest)?
+                .edit
+                .input
+                .as_ref(),
+        }
+    }
+
+    /// Removes the thinking before item `end`, if the model binds it to its prefix. Says whether there was any.
+    pub fn drop_bound_reasoning(&mut self, outline: &Outline, end: usize) -> bool {
+        let is_bound = outline.head.pricer.model.reasoning == Retention::BoundToPrefix;
+        let stale = self.kept.iter_mut().take_while(|kept| is_bound && kept.index < end).filter(|kept| {
+            !kept.edit.drop_reasoning
+                && matches!(
+                    outline.items[kept.index].reasoning_kind,
+                    ReasoningKind::Removable | ReasoningKind::Alone
+                )
+        });
+        stale.map(|kept| kept.edit.drop_reasoning = true).count() > 0
+    }
 }
 
 #[derive(Debug)]
@@ -36,8 +89,9 @@ pub(crate) struct Kept {
 pub(crate) struct Edit {
     /// By position among the item's results.
     pub results: Vec<(usize, ResultCut)>,
-    /// Shorten the user's words and media to this.
-    pub input_limit: Option<Weight>,
+    pub input: Option<InputCut>,
+    /// Keep only this many of a user's search results.
+    pub passages: Option<usize>,
     pub drop_media: bool,
     pub drop_reasoning: bool,
     pub drop_citations: bool,
@@ -50,7 +104,21 @@ impl Edit {
 
     /// Whether it touches a result, or what a user sent.
     fn cuts_content(&self) -> bool {
-        !self.results.is_empty() || self.input_limit.is_some() || self.drop_media
+        !self.results.is_empty() || self.input.is_some() || self.passages.is_some() || self.drop_media
+    }
+}
+
+/// Shortens a user's words and media.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct InputCut {
+    pub limit: Weight,
+    /// To stand in the gap.
+    pub summary: Option<Arc<str>>,
+}
+
+impl From<Weight> for InputCut {
+    fn from(limit: Weight) -> Self {
+        Self { limit, summary: None }
     }
 }
 
@@ -68,7 +136,11 @@ pub(crate) struct NotePlan {
     /// The user's earlier messages, newest first.
     pub earlier: Vec<Quote>,
     /// The request that was current when its place was dropped, and what it is shortened to.
-    pub request: Option<(Quote, Option<Weight>)>,
+    pub request: Option<(Quote, Option<InputCut>)>,
+    /// If the note has a slot for a summary, the items that each cut dropped.
+    pub summarized: Option<Vec<Vec<usize>>>,
+    /// Without a new summary, a note with a slot keeps the one that it had.
+    pub summary: Option<Arc<str>>,
 }
 
 /// Where the note goes.
@@ -78,6 +150,15 @@ pub(crate) enum Host {
     Item(usize),
     /// In a new user message, before this item.
     Before(usize),
+}
+
+impl Host {
+    pub fn item(self) -> Option<usize> {
+        match self {
+            Self::Item(index) => Some(index),
+            Self::Before(_) => None,
+        }
+    }
 }
 
 /// Where a user's words come from.

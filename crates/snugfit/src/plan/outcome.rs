@@ -2,9 +2,9 @@
 
 use super::replay::{Replay, Survival};
 use super::steps::{Hold, Step};
-use super::{Edit, Kept, NotePlan, Plan, Quote, ResultCut};
+use super::{Edit, InputCut, Kept, NotePlan, Plan, Quote, ResultCut};
 use crate::model::Retention;
-use crate::outline::{Item, Role};
+use crate::outline::Item;
 
 impl Replay<'_> {
     pub(super) fn into_plan(self) -> Plan {
@@ -14,14 +14,16 @@ impl Replay<'_> {
         let mut kept = Vec::with_capacity(undropped + 4);
         for (number, step) in self.ledger.steps.steps.iter().enumerate() {
             let stays = self.stays(number, step);
-            let items =
-                self.ledger.items(&step.items).filter(|(_, item)| stays || item.role == Role::Instruction);
+            let items = self
+                .ledger
+                .items(&step.items)
+                .filter(|&(index, item)| stays || self.ledger.steps.outlives_step(index, item));
             kept.extend(items.map(|(index, item)| Kept { index, edit: self.edit(number, index, item) }));
         }
         self.drop_stale_citations(&mut kept);
         let request = match self.cut.request {
             Some((request, Survival::Carried)) => {
-                Some((request.quote, request.is_shortened.then_some(request.weight)))
+                Some((request.quote, request.is_shortened.then(|| request.weight.into())))
             }
             _ => None,
         };
@@ -30,8 +32,26 @@ impl Replay<'_> {
             host: self.ledger.steps.host,
             earlier: self.quoted.iter().map(|&(quote, _)| quote).collect(),
             request,
+            summarized: self.cut.has_summary.then(|| self.dropped_by_cut()),
+            summary: None,
         });
-        Plan { kept, note }
+        let latest = self.request.map(|request| request.quote).or(self.ledger.steps.task.map(Quote::Item));
+        Plan { kept, note, latest }
+    }
+
+    /// The items that each cut passed. Those that it spared for a while are among them, so that a
+    /// later cut adds only what is new.
+    fn dropped_by_cut(&self) -> Vec<Vec<usize>> {
+        let starts = std::iter::once(0).chain(self.drops.iter().copied());
+        let segments = starts.zip(&self.drops).map(|(start, &end)| {
+            let steps = self.ledger.steps.steps[start..end].iter().filter(|step| step.hold == Hold::Free);
+            let items = steps.flat_map(|step| self.ledger.items(&step.items));
+            items
+                .filter(|&(index, item)| !self.ledger.steps.outlives_step(index, item))
+                .map(|(index, _)| index)
+                .collect()
+        });
+        segments.filter(|segment: &Vec<usize>| !segment.is_empty()).collect()
     }
 
     /// A citation names its source by position, so none holds after a source that was cut.
@@ -73,22 +93,28 @@ impl Replay<'_> {
         if step.hold == Hold::Pinned {
             return edit;
         }
-        let limits = self.ledger.limits[number];
-        for (position, result) in item.results.iter().enumerate().filter(|(_, result)| !result.fixed) {
-            let (whole, stub) = (result.cost.weight, self.ledger.stub(result));
+        let caps = self.ledger.caps[number];
+        for (position, result) in item.cuttable_results() {
+            let (whole, stub) = (result.cost.weight, self.ledger.stub(index, position, result));
             if is_cleared && !whole.fits(stub) {
                 edit.results.push((position, ResultCut::Clear(stub)));
-            } else if let Some(cap) = limits.results.filter(|&cap| !whole.fits(cap)) {
+            } else if let Some(cap) = caps.results.filter(|&cap| !whole.fits(cap)) {
                 edit.results.push((position, ResultCut::Cap(cap)));
             }
         }
+        let spared = self.cut.spared.filter(|&(spared, _)| spared == index).map(|(_, passages)| passages);
+        let passages = if is_cleared {
+            spared.or(Some(0))
+        } else {
+            caps.passages.filter(|_| step.request == Some(index))
+        };
+        edit.passages = passages.filter(|&kept| kept < item.passages.len());
         if self.ledger.steps.task == Some(index) {
-            edit.input_limit = self.task_limit;
-        } else if step.request == Some(index) && limits.request.is_some() {
-            edit.input_limit = limits.request;
+            edit.input = self.task_limit.map(InputCut::from);
+        } else if step.request == Some(index) && caps.request.is_some() {
+            edit.input = caps.request.map(InputCut::from);
         } else if is_cleared && item.media_parts > 0 {
-            let is_spared = self.cut.request.is_some_and(|(request, _)| request.quote == Quote::Item(index));
-            edit.drop_media = !is_spared && self.ledger.media_saving(item).tokens > 0;
+            edit.drop_media = spared.is_none() && self.ledger.media_saving(item).tokens > 0;
         }
         edit
     }

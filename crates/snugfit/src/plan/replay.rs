@@ -1,23 +1,20 @@
 //! The walk through the history, and the ladder at each point where the model was called.
 
-use super::ledger::{Ledger, Limits};
+use super::ledger::{Caps, Ledger};
 use super::steps::Steps;
-use super::{Host, Plan, Quote, Refusal};
-use crate::Options;
+use super::{Limits, Plan, Quote, Refusal};
 use crate::model::Retention;
 use crate::outline::{Outline, StoredNote};
 use crate::size::Weight;
-
-/// New results may take this share of the room, which leaves the rest for the steps before them.
-const NEW_RESULTS_PERCENT: u64 = 50;
+use crate::{Policy, Rung};
 
 pub(crate) fn plan(
     outline: &Outline,
     steps: &Steps,
-    budget: Weight,
-    options: &Options,
+    limits: Limits,
+    policy: &Policy,
 ) -> Result<Plan, Refusal> {
-    let mut replay = Replay::new(Ledger::new(outline, steps), budget, options);
+    let mut replay = Replay::new(Ledger::new(outline, steps), limits, policy);
     let mut outcome = Ok(());
     for number in 0..steps.steps.len() {
         replay.is_final = number + 1 == steps.steps.len();
@@ -28,8 +25,10 @@ pub(crate) fn plan(
 
 pub(super) struct Replay<'a> {
     pub ledger: Ledger<'a>,
+    pub limits: Limits,
+    pub policy: &'a Policy,
+    /// The budget at this point: less the passages' reserve, where that can be had.
     pub budget: Weight,
-    pub options: &'a Options,
     /// Whether the newest step ends the history, so that this call is the real one.
     pub is_final: bool,
     /// The latest request, unless that is the task.
@@ -41,6 +40,8 @@ pub(super) struct Replay<'a> {
     pub cut: Cut,
     /// The earlier messages that the note quotes, newest first, with what each takes.
     pub quoted: Vec<(Quote, Weight)>,
+    /// Each place where the drop cursor has stood.
+    pub drops: Vec<usize>,
 }
 
 /// A user's request, and where it is.
@@ -66,6 +67,11 @@ pub(super) struct Cut {
     pub extra: Weight,
     /// The part of `extra` that the note keeps for earlier messages.
     pub quotes: Weight,
+    /// Whether the note has a slot for a summary.
+    pub has_summary: bool,
+    /// The item of the request that was current, the task included, and how many of its search
+    /// results outlast clearing.
+    pub spared: Option<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,13 +85,15 @@ pub(super) enum Survival {
 }
 
 impl<'a> Replay<'a> {
-    fn new(ledger: Ledger<'a>, budget: Weight, options: &'a Options) -> Self {
+    fn new(ledger: Ledger<'a>, limits: Limits, policy: &'a Policy) -> Self {
         let cut = Cut::default();
         let (request, task_limit) = (None, None);
         Self {
             ledger,
-            budget,
-            options,
+            limits,
+            policy,
+            budget: limits.budget,
+            drops: Vec::new(),
             is_final: false,
             request,
             reasoning_from: 0,
@@ -97,9 +105,11 @@ impl<'a> Replay<'a> {
 
     /// Takes in one more step, and climbs the ladder until the request up to it fits.
     fn advance(&mut self) -> Result<(), Refusal> {
-        self.ledger.push(Limits::default());
+        self.ledger.push(Caps::default());
         self.notice_requests();
+        self.budget = self.limits.budget;
         self.restore_task();
+        self.budget = self.limits.budget - self.limits.reserve;
         if !self.fits() {
             self.make_fit()?;
         }
@@ -107,19 +117,37 @@ impl<'a> Replay<'a> {
     }
 
     fn make_fit(&mut self) -> Result<(), Refusal> {
-        if !self.least().fits(self.budget) {
-            self.shorten_input()?;
+        let may = |rung| self.policy.stop_after >= rung;
+        let (may_drop_passages, may_cut_history, may_cut_input) =
+            (may(Rung::Passages), may(Rung::History), may(Rung::UserInput));
+        // What the higher rungs must take decides how much room the lower ones have.
+        if may_cut_history && !self.least().fits(self.budget) {
+            self.budget = self.limits.budget;
+            match self.least() {
+                needed if needed.fits(self.budget) => {}
+                _ if may_cut_input => self.shorten_input()?,
+                needed => return Err(Refusal { needed }),
+            }
         }
         if !self.fits() {
-            self.cap_new_results(self.room().percent(NEW_RESULTS_PERCENT));
+            self.cap_new_results(self.room().share(self.policy.result_share));
         }
-        if !self.fits() {
-            self.shrink_new_results_to_fit();
+        if !self.fits() && may_drop_passages {
+            let reserve = if may_cut_history { self.passage_reserve() } else { Weight::default() };
+            self.drop_new_passages(self.uncut() - self.budget, reserve);
         }
-        if !self.fits() {
-            self.cut_history();
+        if !self.fits() && may_cut_history {
+            self.shrink_newest_to_fit();
+            if !self.fits() {
+                self.cut_history();
+            }
         }
-        Ok(())
+        if self.fits() || may_cut_history { Ok(()) } else { Err(Refusal { needed: self.uncut() }) }
+    }
+
+    /// What a long history leaves for the search results in a request.
+    pub fn passage_reserve(&self) -> Weight {
+        self.limits.budget.share(self.policy.passage_reserve)
     }
 
     fn notice_requests(&mut self) {
@@ -156,12 +184,11 @@ impl<'a> Replay<'a> {
     }
 
     fn host_is_in(&self, number: usize) -> bool {
-        matches!(self.ledger.steps.host, Host::Item(host) if self.ledger.step(number).items.contains(&host))
+        self.ledger.steps.host.item().is_some_and(|host| self.ledger.step(number).items.contains(&host))
     }
 
     pub fn stored_note(&self) -> Option<&'a StoredNote> {
-        let Host::Item(host) = self.ledger.steps.host else { return None };
-        self.ledger.item(host).note.as_deref()
+        self.ledger.item(self.ledger.steps.host.item()?).note.as_deref()
     }
 
     pub fn retention(&self) -> Retention {
@@ -182,7 +209,12 @@ impl<'a> Replay<'a> {
     }
 
     pub fn fits(&self) -> bool {
-        self.weight(&self.cut, self.reasoning_from).fits(self.budget)
+        self.uncut().fits(self.budget)
+    }
+
+    /// The weight of the request up to the newest step, with no further cut.
+    pub fn uncut(&self) -> Weight {
+        self.weight(&self.cut, self.reasoning_from)
     }
 
     /// The weight of the request up to the newest step, under `cut`.

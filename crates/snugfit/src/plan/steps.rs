@@ -1,11 +1,13 @@
 //! Divides a history into the units that stay or go whole.
 
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
 use super::Host;
 use super::pairing::pair_calls;
-use crate::Finding;
-use crate::outline::{Outline, Role};
+use crate::cache::Key;
+use crate::outline::{Item, Outline, Role};
+use crate::{Finding, Options};
 
 /// What the model said, and all that came back before it was called again. The first step is the
 /// opening, before it said anything. Dropping whole steps keeps roles alternating and calls paired.
@@ -36,12 +38,16 @@ pub(crate) struct Steps {
     pub(super) host: Host,
     /// The first step after the opening that may stay behind the drop cursor.
     pub(super) first_held: Option<usize>,
+    /// The results that are never cleared, by item and position in it.
+    pub(super) uncleared: HashSet<(usize, usize)>,
+    /// The item from which plain instructions go with their step.
+    reminders_from: usize,
     /// Calls and results that arrived without their partners.
     pub findings: Vec<Finding>,
 }
 
 impl Steps {
-    pub fn new(outline: &Outline, pins: &[usize]) -> Self {
+    pub fn new(outline: &Outline, options: &Options) -> Self {
         let mut steps = divide(outline);
         let task_step = steps.iter().position(|step| step.request.is_some());
         let task = task_step.and_then(|step| {
@@ -53,16 +59,30 @@ impl Steps {
         let opening =
             usize::from(steps.get(1).is_some_and(|step| step.hold == Hold::Stays) && task_step != Some(0));
         let host = host(outline, steps[opening].items.end);
-        for &pin in pins {
+        for &pin in &options.pin {
             let step = steps.partition_point(|step| step.items.end <= pin);
             if outline.items[pin].role != Role::Instruction {
                 steps[step].hold = Hold::Pinned;
+            } else if options.policy.drop_reminders {
+                steps[step].hold = steps[step].hold.max(Hold::Stays);
             }
         }
         let findings = pair_calls(outline, &mut steps);
         let is_held = |step: &Step| step.hold != Hold::Free || step.tied_until > 0;
         let first_held = (opening + 1..steps.len()).find(|&number| is_held(&steps[number]));
-        Self { steps, task, task_step, host, first_held, findings }
+        let uncleared = results_of(outline, &options.policy.never_clear);
+        let reminders_from =
+            if options.policy.drop_reminders { steps[opening].items.end } else { usize::MAX };
+        Self { steps, task, task_step, host, first_held, uncleared, reminders_from, findings }
+    }
+
+    pub fn latest_request(&self) -> Option<usize> {
+        self.steps.iter().rev().find_map(|step| step.request)
+    }
+
+    /// Whether an item stays when its step goes.
+    pub(super) fn outlives_step(&self, index: usize, item: &Item) -> bool {
+        item.role == Role::Instruction && !(index >= self.reminders_from && item.is_plain)
     }
 }
 
@@ -100,6 +120,26 @@ fn divide(outline: &Outline) -> Vec<Step> {
     }
     steps.push(step);
     steps
+}
+
+/// The results of these tools, by item and position in it.
+fn results_of(outline: &Outline, tools: &[String]) -> HashSet<(usize, usize)> {
+    let mut found = HashSet::new();
+    if tools.is_empty() {
+        return found;
+    }
+    let tools: HashSet<Key> = tools.iter().map(|name| Key::of(name.as_bytes())).collect();
+    // Calls that share an id are answered in order.
+    let mut called: HashMap<Key, VecDeque<Key>> = HashMap::new();
+    for (index, item) in outline.items.iter().enumerate() {
+        item.calls.iter().for_each(|call| called.entry(call.id).or_default().push_back(call.tool));
+        for (position, result) in item.results.iter().enumerate() {
+            let calls = called.entry(result.id).or_default();
+            let tool = if result.running { calls.front().copied() } else { calls.pop_front() };
+            found.extend(tool.filter(|tool| tools.contains(tool)).map(|_| (index, position)));
+        }
+    }
+    found
 }
 
 /// The place for the note, at the end of an opening of `end` items.

@@ -78,7 +78,8 @@ impl Display for Change {
             self.at.to_string(),
             Thousands(self.before),
             Thousands(self.after)
-        )
+        )?;
+        self.id.iter().try_for_each(|id| write!(f, "  {id:?}"))
     }
 }
 

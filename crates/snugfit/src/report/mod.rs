@@ -142,11 +142,13 @@ named_enum! {
         BrokenHistory = "broken_history",
         /// The provider will add content that is not in the body.
         UnmeasuredContent = "unmeasured_content",
+        /// A summary failed, timed out, was empty or ran long, so the request has none there.
+        SummaryFailed = "summary_failed",
     }
 }
 
 /// One cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     /// What was done.
     pub kind: ChangeKind,
@@ -156,6 +158,15 @@ pub struct Change {
     pub before: u64,
     /// Tokens there after, markers included.
     pub after: u64,
+    /// The id of a dropped passage, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+}
+
+impl Change {
+    pub(crate) fn new(kind: ChangeKind, at: Place, before: u64, after: u64) -> Self {
+        Self { kind, at, before, after, id: None }
+    }
 }
 
 /// Something that was noticed and left as it is.

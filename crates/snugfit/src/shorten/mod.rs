@@ -1,8 +1,12 @@
 //! Shortens one text to a number of tokens. What stays is exact, and each gap is marked.
 
 mod json;
+mod names;
+mod prefix;
 mod text;
 
+pub(crate) use self::names::names;
+pub(crate) use self::prefix::prefix_within;
 use crate::json::Document;
 use crate::size::Weight;
 

@@ -9,17 +9,14 @@ pub(crate) fn changes(history: &History<'_>, plan: &Plan) -> Vec<Change> {
     let outline = &history.request.outline;
     let note = history.entries.iter().find_map(|entry| entry.rewritten.as_ref()?.item.note.as_deref());
     let mut note_tokens = note.filter(|_| plan.note.is_some()).map(|note| note.cost.tokens);
+    let is_summarized = plan.note.as_ref().is_some_and(|note| note.summary.is_some());
+    let kind = if is_summarized { ChangeKind::SummarizeHistory } else { ChangeKind::DropHistory };
     let mut changes = Vec::new();
     let mut dropped = |changes: &mut Vec<Change>, start: usize, end: usize| {
         if start < end {
             let at = Place { entries: Some((start, end)), ..outline.place(start) };
             let before = outline.items[start..end].iter().map(|item| item.tokens()).sum();
-            changes.push(Change {
-                kind: ChangeKind::DropHistory,
-                at,
-                before,
-                after: note_tokens.take().unwrap_or(0),
-            });
+            changes.push(Change::new(kind, at, before, note_tokens.take().unwrap_or(0)));
         }
     };
     let mut next = 0;
@@ -42,16 +39,16 @@ pub(crate) fn changes(history: &History<'_>, plan: &Plan) -> Vec<Change> {
     // No step went, so it is a stored note that gave up some of its quotations.
     if let Some(after) = note_tokens {
         let before = outline.items[host()].note.as_ref().map_or(0, |note| note.cost.tokens);
-        changes.push(Change { kind: ChangeKind::DropHistory, at: outline.place(host()), before, after });
+        changes.push(Change::new(kind, outline.place(host()), before, after));
     }
-    if let Some((quote, Some(_))) = plan.note.as_ref().and_then(|note| note.request) {
+    if let Some(&(quote, Some(_))) = plan.note.as_ref().and_then(|note| note.request.as_ref()) {
         let (index, before) = match quote {
             Quote::Item(index) => (index, Some(outline.items[index].words)),
             _ => (host(), outline.items[host()].note.as_ref().and_then(|note| note.request)),
         };
         let [before, after] =
             [before, note.and_then(|note| note.request)].map(|cost| cost.unwrap_or_default().tokens);
-        changes.push(Change { kind: ChangeKind::ShortenUserInput, at: outline.place(index), before, after });
+        changes.push(Change::new(ChangeKind::ShortenUserInput, outline.place(index), before, after));
     }
     changes.sort_by_key(|change| change.at.entries);
     changes
@@ -59,7 +56,7 @@ pub(crate) fn changes(history: &History<'_>, plan: &Plan) -> Vec<Change> {
 
 fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &Item) {
     let mut record = |kind, tokens: &dyn Fn(&Item) -> u64| {
-        changes.push(Change { kind, at, before: tokens(old), after: tokens(new) });
+        changes.push(Change::new(kind, at, tokens(old), tokens(new)));
     };
     if edit.drop_reasoning {
         record(ChangeKind::DropReasoning, &|item| item.reasoning.tokens);
@@ -74,10 +71,15 @@ fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &I
         };
         record(kind, &|item| item.results.get(position).map_or(0, |result| result.cost.tokens));
     }
-    if edit.input_limit.is_some() {
+    if edit.input.is_some() {
         record(ChangeKind::ShortenUserInput, &|item| item.input().tokens);
     }
     if edit.drop_media {
         record(ChangeKind::DropMedia, &|item| item.input().tokens.saturating_sub(old.words.tokens));
     }
+    let dropped = old.passages.iter().enumerate().skip(edit.passages.unwrap_or(usize::MAX));
+    changes.extend(dropped.map(|(rank, passage)| Change {
+        id: Some(format!("search result {rank}")),
+        ..Change::new(ChangeKind::DropPassage, at, passage.tokens, 0)
+    }));
 }

@@ -6,18 +6,20 @@ use super::parts::PartWriter;
 use crate::format::scanned::{Kind, Message, Part};
 use crate::json::{Document, Json};
 use crate::outline::{Head, Item};
-use crate::plan::{Edit, ResultCut};
+use crate::plan::{Edit, InputCut, ResultCut};
 use crate::shorten::Style;
 use crate::size::Weight;
 use crate::{Invalid, marker};
 
 /// What to do to a group of parts: those of one tool result, or a user's own.
 #[derive(Clone, Copy)]
-enum Cut {
-    Shorten(Weight, Style),
+enum Cut<'e> {
+    Cap(Weight),
     /// With the tokens that go.
-    Clear(u64),
+    Clear(Weight, u64),
+    Input(&'e InputCut),
     DropMedia,
+    DropPassages,
 }
 
 /// `item` is the outline of the entry as it arrived.
@@ -29,7 +31,10 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
     // the text beside it, which the second pass may then shorten.
     let mut writer = PartWriter::new(entry.raw(), head);
     for (parts, cut) in cuts.iter().filter(|(parts, _)| parts.iter().any(|part| part.is_attached())) {
-        let limit = if let Cut::Shorten(limit, _) = cut { *limit } else { Weight::default() };
+        let limit = match cut {
+            Cut::Cap(limit) | Cut::Input(InputCut { limit, .. }) => *limit,
+            _ => Weight::default(),
+        };
         writer.detach(entry, &message, parts, limit);
     }
     if let Cow::Owned(detached) = writer.finish() {
@@ -39,8 +44,10 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
     let mut writer = PartWriter::new(entry.raw(), head);
     for (parts, cut) in cuts {
         match cut {
-            Cut::Shorten(limit, style) => writer.shorten(&parts, limit, style),
-            Cut::Clear(tokens) => writer.replace_all(&parts, &marker::cleared(tokens)),
+            Cut::Cap(limit) => writer.shorten(&parts, limit, Style::ToolOutput, None),
+            Cut::Clear(limit, tokens) => writer.clear(&parts, limit, tokens),
+            Cut::Input(cut) => writer.shorten(&parts, cut.limit, Style::Prose, cut.summary.as_deref()),
+            Cut::DropPassages => writer.replace_all(&parts, &marker::passages_omitted(parts.len())),
             Cut::DropMedia => writer.drop_media(&parts),
         }
     }
@@ -53,20 +60,22 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
     Ok(writer.finish().into_owned())
 }
 
-fn cuts<'m, 'a>(message: &'m Message<'a>, item: &Item, edit: &Edit) -> Vec<(Vec<&'m Part<'a>>, Cut)> {
+fn cuts<'m, 'a>(message: &'m Message<'a>, item: &Item, edit: &'m Edit) -> Vec<(Vec<&'m Part<'a>>, Cut<'m>)> {
     let results: Vec<_> = message.results().collect();
     let on_results = edit.results.iter().map(|&(position, cut)| {
         let cut = match cut {
-            ResultCut::Cap(limit) => Cut::Shorten(limit, Style::ToolOutput),
-            ResultCut::Clear(_) => Cut::Clear(item.results[position].cost.tokens),
+            ResultCut::Cap(limit) => Cut::Cap(limit),
+            ResultCut::Clear(limit) => Cut::Clear(limit, item.results[position].cost.tokens),
         };
         (results[position].parts.iter().collect(), cut)
     });
     let input =
         || message.parts.iter().filter(|part| matches!(part.kind, Kind::Text(_) | Kind::Media(_))).collect();
-    let shorten = edit.input_limit.map(|limit| Cut::Shorten(limit, Style::Prose));
+    let shorten = edit.input.as_ref().map(Cut::Input);
     let on_input = shorten.or(edit.drop_media.then_some(Cut::DropMedia)).map(|cut| (input(), cut));
-    on_results.chain(on_input).collect()
+    let passages = message.parts.iter().filter(|part| matches!(part.kind, Kind::Passage));
+    let on_passages = edit.passages.map(|kept| (passages.skip(kept).collect(), Cut::DropPassages));
+    on_results.chain(on_input).chain(on_passages).collect()
 }
 
 fn drop_reasoning(message: &Message<'_>, writer: &mut PartWriter<'_>) {

@@ -10,13 +10,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(crate) use self::changes::changes;
-use crate::Invalid;
 use crate::cache::{self, Footprint, Key};
 use crate::format::Candidates;
 use crate::json::{Body, Document, Splice};
 use crate::outline::{Head, Item, Tally};
 use crate::plan::{Edit, Host, Plan};
 use crate::request::Request;
+use crate::{Invalid, InvalidKind};
 
 /// An entry that snugfit has written, priced just as if it had arrived so.
 pub(crate) struct Rewritten {
@@ -46,11 +46,13 @@ impl Rewritten {
 }
 
 /// The history as it will be sent.
+#[derive(Clone)]
 pub(crate) struct History<'r> {
     request: &'r Request<'r, 'r>,
     pub entries: Vec<Entry>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Entry {
     /// Its position in the request. A new entry has that of the entry after it.
     pub index: usize,
@@ -86,6 +88,28 @@ impl<'r> History<'r> {
             }
         }
         Ok(history)
+    }
+
+    /// Puts `text` ahead of the latest user message, or of the note that carries it.
+    pub fn place_ahead_of_question(&mut self, text: &str) -> Result<(), Invalid> {
+        let asks = |item: &Item| {
+            !item.words.is_zero() || item.note.as_ref().is_some_and(|note| note.request.is_some())
+        };
+        let last =
+            |test: &dyn Fn(&Item) -> bool| self.entries.iter().rposition(|entry| test(self.parts(entry).1));
+        let position = last(&asks).or_else(|| last(&|item| item.is_request(false))).ok_or_else(|| {
+            Invalid::new(
+                InvalidKind::Option,
+                "passages",
+                "the history has no user message to place them ahead of",
+            )
+        })?;
+        let (head, (question, item)) = (&self.request.outline.head, self.parts(&self.entries[position]));
+        let recipe = item.key.within(Key::of(text.as_bytes()));
+        let rewritten =
+            Rewritten::cached(recipe, head, || text::prepend(question, text, head.format.wire()))?;
+        self.entries[position].rewritten = Some(rewritten);
+        Ok(())
     }
 
     /// An entry's text and its outline.

@@ -10,7 +10,7 @@ use crate::format::scanned::{Kind, Part};
 use crate::json::{Document, Splice, quote};
 use crate::note::Note;
 use crate::outline::{Item, own_words};
-use crate::plan::{Host, NotePlan, Plan, Quote};
+use crate::plan::{NotePlan, Plan, Quote};
 use crate::request::Request;
 use crate::shorten::{Style, shorten};
 use crate::{Invalid, marker};
@@ -38,7 +38,8 @@ pub(super) fn write(
         host.map(|(_, item)| item.key),
         (messages, tokens, marked.map(|index| items[index].key)),
         note.earlier.iter().fold(Key::default(), |all, &quote| source(quote).within(all)),
-        note.request.map(|(quote, limit)| (source(quote), limit)),
+        note.request.as_ref().map(|(quote, cut)| (source(*quote), cut)),
+        (note.summarized.is_some(), &note.summary),
     ));
     Rewritten::cached(recipe, head, || {
         let wire = head.format.wire();
@@ -91,20 +92,28 @@ fn compose(
         })
     };
     let earlier: Vec<String> = plan.earlier.iter().map(|&quote| words(quote)).collect::<Result<_, _>>()?;
-    let mut current = plan.request.map(|(quote, _)| words(quote)).transpose()?;
-    if let (Some(words), Some((_, Some(limit)))) = (&mut current, plan.request) {
+    let mut current = plan.request.as_ref().map(|(quote, _)| words(*quote)).transpose()?;
+    if let (Some(words), Some((_, Some(cut)))) = (&mut current, &plan.request) {
         let size = head.pricer.text(words);
         let count = |text: &str| head.pricer.text(text).at_most;
-        *words = shorten(words, size.at_most, limit, Style::Prose, &marker::about_input(size.tokens), count);
+        *words = shorten(
+            words,
+            size.at_most,
+            cut.limit,
+            Style::Prose,
+            &marker::about_input(size.tokens, cut.summary.as_deref()),
+            count,
+        );
     }
     let earlier = earlier.iter().map(String::as_str).collect();
-    Ok(Note { messages, tokens, earlier, request: current.as_deref() }.to_string())
+    let summary = plan.summary.as_deref().or(stored.summary.filter(|_| plan.summarized.is_some()));
+    Ok(Note { messages, tokens, summary, earlier, request: current.as_deref() }.to_string())
 }
 
 /// The dropped item whose cache marker moves to the note: the first marked one after the note,
 /// since markers with longer lifetimes must come first.
 fn moved_cache_marker(request: &Request<'_, '_>, plan: &Plan, note: &NotePlan) -> Option<usize> {
-    let Host::Item(host) = note.host else { return None };
+    let host = note.host.item()?;
     let items = &request.outline.items;
     let first = (host + 1..items.len()).find(|&index| items[index].has_cache_marker)?;
     plan.kept.binary_search_by_key(&first, |kept| kept.index).is_err().then_some(first)

@@ -8,7 +8,7 @@ use crate::json::{Document, Json, Splice, quote};
 use crate::marker::{self, DATA_KEY};
 use crate::note::Note;
 use crate::outline::{Head, part_cost};
-use crate::shorten::{Style, shorten};
+use crate::shorten::{Style, names, shorten};
 use crate::size::{Cost, Weight};
 
 pub(super) struct PartWriter<'a> {
@@ -73,6 +73,26 @@ impl<'a> PartWriter<'a> {
         }
     }
 
+    /// Leaves a stub for output of `tokens`, which lists its ids and paths as far as `limit` goes.
+    pub fn clear(&mut self, parts: &[&Part<'_>], limit: Weight, tokens: u64) {
+        /// What the words that introduce the list take.
+        const LEAD: u64 = 4;
+        let mut room = (limit - self.head.slots.stub).tokens.saturating_sub(LEAD);
+        let texts = parts.iter().filter(|_| room > 0).filter_map(|part| match part.kind {
+            Kind::Text(value) | Kind::Data(value) => Some(value.text_or_raw()),
+            _ => None,
+        });
+        let output = texts.collect::<Vec<_>>().join("\n");
+        let mut named = String::new();
+        for name in names(&output) {
+            let name = [" ", name].concat();
+            let Some(rest) = room.checked_sub(self.head.pricer.text(&name).at_most) else { break };
+            room = rest;
+            named.push_str(&name);
+        }
+        self.replace_all(parts, &marker::cleared(tokens, &named));
+    }
+
     pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
         for part in parts {
             if let Kind::Media(media) = &part.kind {
@@ -82,14 +102,22 @@ impl<'a> PartWriter<'a> {
     }
 
     /// Brings `parts` within `limit`. Texts share the room, and anything else stays or goes whole.
-    pub fn shorten(&mut self, parts: &[&Part<'_>], limit: Weight, style: Style) {
+    pub fn shorten(&mut self, parts: &[&Part<'_>], limit: Weight, style: Style, summary: Option<&str>) {
         // A note is no part of the message that hosts it.
         let parts: Vec<(&Part<'_>, Cost)> =
             parts.iter().map(|&part| (part, self.own_cost(part, style))).collect();
         let tokens = parts.iter().map(|(_, cost)| cost.tokens).sum();
-        let about =
-            if style == Style::Prose { marker::about_input(tokens) } else { marker::about_result(tokens) };
-        let (stays, for_texts) = self.choose(&parts, limit);
+        let about = if style == Style::Prose {
+            marker::about_input(tokens, None)
+        } else {
+            marker::about_result(tokens)
+        };
+        // The first gap holds the summary, and has that much more room.
+        let mut summary = summary.map(|summary| {
+            (marker::about_input(tokens, Some(summary)), Weight::text(self.head.pricer.text(summary).at_most))
+        });
+        let (stays, for_texts) =
+            self.choose(&parts, limit - summary.as_ref().map(|(_, room)| *room).unwrap_or_default());
         let texts = parts.iter().zip(&stays).filter(|((part, _), stays)| **stays && is_text(part));
         let share = for_texts.ceiling(&texts.map(|((_, cost), _)| cost.weight).collect::<Vec<_>>());
 
@@ -97,12 +125,14 @@ impl<'a> PartWriter<'a> {
         for run in parts.chunk_by(|(_, one), (_, other)| !one && !other) {
             match *run {
                 [((part, cost), true)] if is_text(part) && !cost.weight.fits(share) => {
-                    self.shorten_text(part, cost, share, style, &about);
+                    let (about, room) = summary.take().unwrap_or((about.clone(), Weight::default()));
+                    self.shorten_text(part, cost, share + room, style, &about);
                 }
                 [(_, true)] => {}
                 [((part @ Part { kind: Kind::Media(_), .. }, _), false)] => self.drop_media(&[part]),
                 _ => {
                     let omitted: Vec<_> = run.iter().map(|((part, _), _)| *part).collect();
+                    let about = summary.take().map_or(about.clone(), |(about, _)| about);
                     let marker = marker::omitted(omitted.len(), "part", &about);
                     let cache_marker = omitted.iter().find_map(|part| part.cache_marker);
                     match self.head.format.wire().part_like(omitted[0].node, &marker, cache_marker) {

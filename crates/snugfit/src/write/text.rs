@@ -1,7 +1,9 @@
 //! Adds text to a message, whichever way its content is spelled.
 
+use crate::Invalid;
 use crate::format::Wire;
-use crate::json::{Json, Splice, quote};
+use crate::format::scanned::Kind;
+use crate::json::{Document, Json, Splice, quote};
 use crate::note::SEPARATOR;
 
 /// `own` and `added` as one text.
@@ -40,4 +42,27 @@ pub(super) fn append(
     } else {
         splice.replace(content.raw(), new_content);
     }
+}
+
+/// `entry` with `text` ahead of the user's own parts, and after any tool results, which come first.
+pub(super) fn prepend(entry: &str, text: &str, wire: &dyn Wire) -> Result<String, Invalid> {
+    let document = Document::index(entry, 0)?;
+    let message = wire.message(document.root())?;
+    let (content, mut splice) = (message.content, Splice::new(entry));
+    let first = message
+        .parts
+        .iter()
+        .find(|part| matches!(part.kind, Kind::Text(_) | Kind::Media(_)) && !part.is_attached());
+    match first.map(|part| part.node.raw()) {
+        Some(part) if content.is_array() => splice.insert_before(part, wire.text_part(text, None) + ","),
+        Some(part) if content.is_object() => {
+            splice.replace(part, format!("[{},{part}]", wire.text_part(text, None)))
+        }
+        Some(string) => {
+            let ahead = quote(&[text, SEPARATOR].concat());
+            splice.replace(&string[..1], ahead[..ahead.len() - 1].to_owned());
+        }
+        None => append(&mut splice, document.root(), content, text, None, wire),
+    }
+    Ok(splice.finish().into_owned())
 }

@@ -1,0 +1,71 @@
+//! The two main calls.
+
+mod fitting;
+mod ladder;
+
+use std::borrow::Cow;
+
+pub use self::fitting::{Fitting, Progress, fit_with_summaries};
+use crate::outline::Outline;
+use crate::passages::Ranking;
+use crate::plan::Steps;
+use crate::request::Request;
+use crate::{Count, Error, Finding, FindingKind, Invalid, Options, Place, Report};
+
+/// A request that is within its budget.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fitted<'a> {
+    /// The body to send. It borrows the caller's when nothing had to change.
+    pub body: Cow<'a, str>,
+    /// What changed, and what was noticed.
+    pub report: Report,
+}
+
+/// Brings a request within its token budget. `body` is a request in JSON, or a bare array of messages.
+///
+/// # Errors
+/// [`Error::Overflow`] if what must stay is over the budget, and [`Error::Invalid`] if the body or
+/// the options cannot be used.
+pub fn fit<'a>(body: &'a (impl AsRef<[u8]> + ?Sized), options: &Options) -> Result<Fitted<'a>, Error> {
+    match Fitting::new(None).poll(body, options)? {
+        Progress::Done(fitted) => Ok(fitted),
+        Progress::Summarize(_) => unreachable!("only a summariser is asked for summaries"),
+    }
+}
+
+/// Counts a request's tokens as its provider will. It needs no budget or window.
+///
+/// # Errors
+/// If the body or the options cannot be used.
+pub fn count(body: &(impl AsRef<[u8]> + ?Sized), options: &Options) -> Result<Count, Invalid> {
+    let Request { outline, options, .. } = Request::read(body.as_ref(), options)?;
+    let mut tally = outline.tally();
+    tally.add_passages(
+        Ranking::new(options.passages.as_deref().unwrap_or_default(), &outline.head.pricer).cost(),
+    );
+    Ok(Count {
+        model: outline.head.model_name.clone(),
+        format: outline.head.format,
+        tokens: tally.tokens(),
+        at_most: tally.weight.tokens,
+        blocks: tally.blocks,
+        findings: findings(&outline, &mut Steps::new(&outline, &Options::default())),
+    })
+}
+
+fn findings(outline: &Outline, steps: &mut Steps) -> Vec<Finding> {
+    let unmeasured = |at, why: &str| Finding { kind: FindingKind::UnmeasuredContent, at, why: why.into() };
+    let fields = outline.head.elsewhere.iter();
+    let mut findings: Vec<Finding> = fields
+        .map(|field| unmeasured(Place::field(field), "the provider adds content that is not counted"))
+        .collect();
+    for (index, _) in outline.items.iter().enumerate().filter(|(_, item)| item.has_unmeasured) {
+        findings.push(unmeasured(
+            outline.place(index),
+            "content given by URL or id is estimated without being read",
+        ));
+    }
+    findings.append(&mut steps.findings);
+    findings
+}

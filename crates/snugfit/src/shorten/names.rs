@@ -1,0 +1,33 @@
+//! The ids and paths in a text. They are what an agent most often needs from an old result.
+
+use std::collections::HashSet;
+
+const LENGTHS: std::ops::RangeInclusive<usize> = 6..=96;
+
+/// The distinct ids and paths in `text`, in the order in which they first appear.
+pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
+    let bytes = text.as_bytes();
+    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || b"_./-".contains(byte);
+    let mut at = 0;
+    let words = std::iter::from_fn(move || {
+        let mut start = at + bytes[at..].iter().position(is_inside)?;
+        at = start + bytes[start..].iter().take_while(|byte| is_inside(byte)).count();
+        // The letter of an escape such as `\n` is no part of the word.
+        if text[..start].ends_with('\\') && b"nrt".contains(&bytes[start]) {
+            start += 1;
+        }
+        let is_json_key = text[at..].trim_start_matches('\\').starts_with("\":");
+        Some(if is_json_key { "" } else { text[start..at].trim_end_matches(['.', '-']) })
+    });
+    let mut seen = HashSet::new();
+    words.filter(move |word| is_name(word.as_bytes()) && seen.insert(*word))
+}
+
+fn is_name(word: &[u8]) -> bool {
+    let is_marked = |byte: &u8| byte.is_ascii_digit() || b"_/".contains(byte);
+    let has_hump =
+        || word.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    LENGTHS.contains(&word.len())
+        && word.iter().any(u8::is_ascii_alphanumeric)
+        && (word.iter().any(is_marked) || has_hump())
+}
