@@ -63,6 +63,14 @@ fn a_deferred_tool_costs_only_once_it_is_loaded() {
 }
 
 #[test]
+fn a_built_in_tool_has_a_narrow_margin_only_in_a_known_version() {
+    let built_in = |kind| claude("claude-sonnet-4-5", json!({"tools": [{"name": "memory", "type": kind}]}));
+    let (known, later) = (built_in("memory_20250818"), built_in("memory_20990101"));
+    assert_eq!(known.tokens, later.tokens);
+    assert!(known.at_most < known.tokens * 106 / 100 && later.at_most > known.tokens * 3 / 2);
+}
+
+#[test]
 fn a_future_version_gets_the_newest_figures_with_a_wider_margin() {
     let fields =
         || json!({"system": "Steep it. ".repeat(200), "tools": [{"name": "brew", "input_schema": schema()}]});

@@ -60,13 +60,13 @@ const TOOL_PROMPTS: [ToolPrompt; 12] = [
     ToolPrompt { since: (0, 0), tier: None,               auto: 159, forced: 250, serial: (159, 251) },
 ];
 
-/// Tools that Anthropic defines, by how their type starts, on the vocabulary before 4.7.
-pub(super) const BUILT_IN: [(&str, u64); 5] = [
-    ("bash_", 244),
-    ("text_editor_20250124", 702),
-    ("text_editor_", 764),
-    ("memory_", 1069),
-    ("computer_", 1331),
+/// Tools that Anthropic defines, with their dated versions, on the vocabulary before 4.7.
+pub(super) const BUILT_IN: [(&str, &[&str], u64); 5] = [
+    ("bash", &["20250124"], 244),
+    ("text_editor", &["20250429", "20250728"], 764),
+    ("text_editor", &["20250124"], 702),
+    ("memory", &["20250818"], 1069),
+    ("computer", &[], 1331),
 ];
 
 impl Layout {

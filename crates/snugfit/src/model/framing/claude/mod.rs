@@ -153,8 +153,12 @@ fn prompt(pricer: &Pricer, tokens: u64) -> Size {
 }
 
 fn built_in(pricer: &Pricer, kind: &str) -> Size {
-    let known = BUILT_IN.iter().find(|(start, _)| kind.starts_with(start));
-    let size = known.map_or(OTHER_BUILT_IN, |&(_, tokens)| Size::between(tokens, tokens + tokens / 4));
+    let (name, date) = kind.rsplit_once('_').unwrap_or((kind, ""));
+    let mut versions = BUILT_IN.iter().filter(|(known, ..)| *known == name);
+    let size = match versions.clone().find(|(_, dates, _)| dates.contains(&date)) {
+        Some(&(.., tokens)) => prompt(pricer, tokens),
+        None => versions.next().map_or(OTHER_BUILT_IN, |&(.., tokens)| Size::between(tokens, 2 * tokens)),
+    };
     // The same definition takes about a third more in the newer vocabulary.
     if pricer.model.is_since(4, 7) { Size::between(size.tokens * 4 / 3, size.at_most * 3 / 2) } else { size }
 }
