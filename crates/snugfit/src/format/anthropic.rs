@@ -22,7 +22,6 @@ impl Wire for Anthropic {
             serial_calls: choice.get("disable_parallel_tool_use").is_true(),
             response_schema: ResponseSchema::within(format),
             thinking: Thinking::new(request.get("thinking").get("type")),
-            effort: request.get("output_config").get("effort"),
             task_budget: request.get("output_config").has("task_budget"),
             max_output: request.get("max_tokens").as_u64(),
             elsewhere: given(request, &["mcp_servers", "thread"]),

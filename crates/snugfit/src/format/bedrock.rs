@@ -26,7 +26,6 @@ impl Wire for BedrockConverse {
             tool_choice: ToolChoice::new(choice.0, choice.1.get("name")),
             response_schema: ResponseSchema::within(format),
             thinking: Thinking::new(thinking.get("type")),
-            effort: native.get("output_config").get("effort").or(native.get("reasoning_effort")),
             task_budget: native.get("output_config").has("task_budget"),
             max_output: request.get("inferenceConfig").get("maxTokens").as_u64(),
             // `input` is a call to the counting endpoint that wraps a model's own body in base64.

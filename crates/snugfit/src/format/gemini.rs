@@ -54,7 +54,6 @@ impl Wire for Gemini {
             )))
             .map(|format| ResponseSchema { passed_through: !schema.is_null(), ..format }),
             thinking: Thinking::new(either(thinking, "thinkingBudget", "thinking_budget").or(effort)),
-            effort,
             media_resolution: either(config, "mediaResolution", "media_resolution"),
             max_output: either(config, "maxOutputTokens", "max_output_tokens").as_u64(),
             elsewhere: given(request, &["cachedContent", "cached_content"]),

@@ -9,7 +9,6 @@ mod ollama;
 mod openai;
 mod openai_chat;
 mod openai_responses;
-#[allow(dead_code, reason = "each family of models reads the terms that it is charged for")]
 mod preamble;
 pub(crate) mod scanned;
 

@@ -20,7 +20,6 @@ pub(super) fn settings(request: Json<'_>) -> Preamble<'_> {
         tool_choice: ToolChoice::new(mode, definition(choice).get("name")),
         serial_calls: request.get("parallel_tool_calls").raw() == "false",
         thinking: Thinking::new(switch.or(effort)),
-        effort,
         ..Preamble::default()
     }
 }

@@ -1,7 +1,7 @@
 //! OpenAI Responses. The history is a list of items, of which messages are one kind.
 
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source,
+    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Tool,
     ToolResult, expect, given, list, parts,
 };
 use super::{Wire, openai, typed_text_part};
@@ -20,12 +20,10 @@ impl Wire for OpenAiResponses {
     }
 
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
-        // A namespace only groups tools.
-        let tools = list(request, "tools")?.flat_map(|tool| tool.get("tools").or(tool).one_or_many());
         Ok(Preamble {
             instructions: parts(request, "instructions", openai::part)?,
             instructions_field: "instructions",
-            tools: tools.map(openai::tool).collect(),
+            tools: tools(request)?,
             response_schema: ResponseSchema::within(request.get("text").get("format")),
             max_output: request.get("max_output_tokens").as_u64(),
             elsewhere: given(request, &["previous_response_id", "conversation", "prompt"]),
@@ -48,12 +46,11 @@ impl Wire for OpenAiResponses {
                 ));
             }
             "item_reference" => (Role::Assistant, Kind::Reference),
+            "additional_tools" => (Role::Instruction, Kind::Tools(tools(item)?)),
             "reasoning" => (Role::Assistant, reasoning(item)),
-            "compaction"
-            | "compaction_trigger"
-            | "additional_tools"
-            | "configuration_update"
-            | "mcp_list_tools" => (Role::Instruction, Kind::state()),
+            "compaction" | "compaction_trigger" | "configuration_update" | "mcp_list_tools" => {
+                (Role::Instruction, Kind::state())
+            }
             // These are told to the model before a call, and go with that call's step.
             "reasoning_deadline" | "current_time_reminder" => (Role::Tool, Kind::Unknown),
             // An approval ties together its request, its answer, and the call that it allows.
@@ -89,6 +86,14 @@ impl Wire for OpenAiResponses {
     }
 }
 
+/// A namespace only groups tools.
+fn tools(owner: Json<'_>) -> Result<Vec<Tool<'_>>, Invalid> {
+    Ok(list(owner, "tools")?
+        .flat_map(|tool| tool.get("tools").or(tool).one_or_many())
+        .map(openai::tool)
+        .collect())
+}
+
 /// The provider requires a reasoning item and what follows it together.
 fn reasoning(item: Json<'_>) -> Kind<'_> {
     let text = item.get("content").present().filter(|content| content.elements().next().is_some());
@@ -117,7 +122,9 @@ fn output<'a>(item: Json<'a>, kind: &str) -> Result<Kind<'a>, Invalid> {
                 output.elements().flat_map(|command| [command.get("stdout"), command.get("stderr")]);
             Kind::result(id, streams.filter_map(text).collect())
         }
-        "tool_search_output" => sealed(id, vec![Part::new(item.get("tools"), Kind::state())], false),
+        "tool_search_output" => {
+            sealed(id, vec![Part::new(item.get("tools"), Kind::Tools(tools(item)?))], false)
+        }
         "computer_call_output" => sealed(id, parts(item, "output", openai::part)?, false),
         _ => match text(output.or(item.get("result"))) {
             Some(text) => Kind::result(id.or(item.get("id")), vec![text]),

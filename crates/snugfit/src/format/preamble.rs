@@ -14,8 +14,6 @@ pub(crate) struct Preamble<'a> {
     pub serial_calls: bool,
     pub response_schema: Option<ResponseSchema<'a>>,
     pub thinking: Thinking,
-    /// The name of the level of effort that was asked for.
-    pub effort: Json<'a>,
     /// Whether the model is told how many tokens its whole task may take.
     pub task_budget: bool,
     /// The resolution for media that names none of its own.
@@ -40,7 +38,6 @@ pub(crate) struct Tool<'a> {
     pub schema: Json<'a>,
     pub output_schema: Json<'a>,
     pub examples: Json<'a>,
-    pub strict: bool,
     /// Whether its schema is sent as JSON Schema to an API that also has a schema type of its own.
     pub passed_through: bool,
     /// Whether the model sees it only once the history has loaded it.
@@ -98,7 +95,6 @@ impl<'a> Tool<'a> {
             name: node.get("name"),
             description: node.get("description"),
             schema,
-            strict: node.get("strict").is_true(),
             deferred: node.get("defer_loading").is_true(),
             ..Self::default()
         }

@@ -49,6 +49,8 @@ pub(crate) enum Kind<'a> {
         /// The names of the deferred tools that it loads.
         loads: Vec<Json<'a>>,
     },
+    /// Tools that the history defines. Later steps rely on them too.
+    Tools(Vec<Tool<'a>>),
     /// A search result. Those in one message are ranked by their order.
     Passage,
     /// Stands for an entry that the provider has stored.

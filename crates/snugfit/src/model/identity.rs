@@ -32,6 +32,8 @@ const OPENAI_STARTS: &[&str] = &[
     "daybreak-",
 ];
 
+const BEFORE_TEKKEN: &[&str] = &["mixtral", "mistral-7b", "mistral:7b", "mistral-tiny", "codestral-22b"];
+
 const TIERS: &[(Tier, &str)] = &[
     (Tier::Opus, "opus"),
     (Tier::Sonnet, "sonnet"),
@@ -72,7 +74,17 @@ impl Model {
             tokenizer: match family {
                 Family::Claude if version.is_none_or(|version| version >= (4, 7)) => Tokenizer::Claude47,
                 Family::Claude => Tokenizer::Claude3,
-                Family::Gemini => Tokenizer::Gemini,
+                Family::Gemini | Family::Gemma => Tokenizer::Gemini,
+                // Their first generations had small vocabularies, which are not embedded.
+                Family::Llama if version.is_some_and(|version| version < (3, 0)) => Tokenizer::O200k,
+                Family::Mistral if BEFORE_TEKKEN.iter().any(|name| id.contains(name)) => Tokenizer::O200k,
+                Family::Llama => Tokenizer::Llama3,
+                Family::Qwen => Tokenizer::Qwen,
+                Family::DeepSeek => Tokenizer::DeepSeek,
+                Family::Mistral => Tokenizer::Mistral,
+                Family::Kimi => Tokenizer::Kimi,
+                Family::Glm => Tokenizer::Glm,
+                Family::MiniMax => Tokenizer::MiniMax,
                 _ if cl100k => Tokenizer::Cl100k,
                 _ => Tokenizer::O200k,
             },

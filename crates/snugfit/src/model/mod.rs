@@ -6,6 +6,7 @@ mod identity;
 mod media;
 mod opaque;
 mod price;
+mod quoting;
 
 use snugfit_tokens::Tokenizer;
 

@@ -1,11 +1,10 @@
-use super::framing::{self, Framing, Run};
 use std::collections::BTreeMap;
 
-use super::Resolved;
-use super::{Host, Model, media, opaque};
+use super::framing::{self, Framing, Run};
+use super::{Host, Model, Resolved, media, opaque, quoting};
 use crate::Format;
 use crate::cache::{self, Key};
-use crate::format::scanned::{Kind, Media, Message, Part, Preamble, Role, Thinking};
+use crate::format::scanned::{Call, Kind, Media, Message, Part, Preamble, Role, Thinking};
 use crate::json::{Json, Spacing};
 use crate::size::Size;
 
@@ -21,6 +20,9 @@ pub(crate) struct Pricer {
     pub host: Host,
     pub api: Format,
     pub thinking: Thinking,
+    pub has_tools: bool,
+    /// The name of the response schema, if there is one. It may be empty.
+    pub schema_name: Option<String>,
     /// The resolution for media that names none of its own, or nothing.
     pub media_resolution: String,
     /// What each deferred tool adds once it is loaded, sorted by name.
@@ -30,8 +32,16 @@ pub(crate) struct Pricer {
 impl Pricer {
     pub fn new(model: Model, host: Host, api: Format, preamble: &Preamble<'_>) -> Self {
         let media_resolution = preamble.media_resolution.text().into_owned();
-        let pricer =
-            Self { model, host, api, thinking: preamble.thinking, media_resolution, deferred: Vec::new() };
+        let pricer = Self {
+            model,
+            host,
+            api,
+            thinking: preamble.thinking,
+            has_tools: !preamble.tools.is_empty(),
+            schema_name: preamble.response_schema.map(|schema| schema.name.text().into_owned()),
+            media_resolution,
+            deferred: Vec::new(),
+        };
         let tools = preamble.tools.iter().filter(|tool| tool.deferred);
         let mut deferred: Vec<_> =
             tools.map(|tool| (tool.name.text().into_owned(), pricer.framing().tool(&pricer, tool))).collect();
@@ -84,12 +94,12 @@ impl Pricer {
     }
 
     /// The instructions outside the history, with the framing of the request itself. The bound allows
-    /// for any [`Self::closing`], so that it holds wherever the history ends.
+    /// for any [`Self::ends`], so that it holds however the history is cut.
     pub fn instructions(&self, preamble: &Preamble<'_>) -> Size {
-        let closings =
-            [Role::Instruction, Role::User, Role::Assistant, Role::Tool].map(|role| self.closing(role));
+        let roles = [Role::Instruction, Role::User, Role::Assistant, Role::Tool];
+        let ends = roles.iter().flat_map(|&first| roles.map(|last| self.ends(first, last))).max();
         self.framing().request(self, preamble)
-            + Size::between(0, closings.into_iter().max().unwrap_or(0))
+            + Size::between(0, ends.unwrap_or(0))
             + preamble.instructions.iter().map(|part| self.part(part)).sum()
     }
 
@@ -107,9 +117,26 @@ impl Pricer {
         self.framing().run(self, run)
     }
 
-    /// The estimate for what follows a history that ends with this role.
-    pub fn closing(&self, last: Role) -> u64 {
-        self.framing().closing(self, last)
+    /// What a call adds when no other is made with it.
+    pub fn lone_call(&self, call: &Call<'_>) -> Size {
+        self.framing().lone_call(self, call)
+    }
+
+    /// What a part of a result adds when other results come with it.
+    pub fn batched(&self, part: &Part<'_>) -> Size {
+        match part.kind {
+            Kind::Text(string) if self.framing().quotes_batches(self) => self.batched_text(&string.text()),
+            _ => Size::default(),
+        }
+    }
+
+    pub fn batched_text(&self, text: &str) -> Size {
+        if self.framing().quotes_batches(self) { quoting::size(text) } else { Size::default() }
+    }
+
+    /// The estimate for what comes before and after a history that starts and ends with these roles.
+    pub fn ends(&self, first: Role, last: Role) -> u64 {
+        self.framing().opening(self, first) + self.framing().closing(self, last)
     }
 
     /// A part's cost. That of a tool result is its framing, without the parts inside it.
@@ -122,6 +149,7 @@ impl Pricer {
             Kind::Call(call) => self.framing().call(self, call),
             Kind::Result(result) => self.framing().result(self, result),
             Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),
+            Kind::Tools(tools) => self.framing().added_tools(self, tools),
             Kind::State { loads } if !loads.is_empty() => loads.iter().map(|&name| self.loaded(name)).sum(),
             Kind::State { .. } | Kind::Reference | Kind::Passage | Kind::Unknown => self.opaque(part.node),
         }

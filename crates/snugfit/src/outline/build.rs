@@ -120,6 +120,7 @@ impl Item {
                 id: id(call.id),
                 tool: id(call.name),
                 outlasts_step: call.outlasts_step,
+                alone: pricer.lone_call(call),
             }),
             Kind::Result(result) => self.add_result(result, pricer),
             Kind::Reasoning(_) => return self.reasoning += cost,
@@ -145,14 +146,16 @@ impl Item {
 
     fn add_result(&mut self, result: &scanned::ToolResult<'_>, pricer: &Pricer) {
         let mut cost = Cost::default();
+        let mut batched = Size::default();
         let mut fixed = result.sealed;
         for part in &result.parts {
             self.observe(part);
             let part_cost = part_cost(part, pricer);
             self.charge(block_of(part, Block::ToolResults), part_cost);
             cost += part_cost;
+            batched += pricer.batched(part);
             fixed |= match part.kind {
-                Kind::State { .. } => true,
+                Kind::State { .. } | Kind::Tools(_) => true,
                 Kind::Text(value) | Kind::Data(value) => {
                     cost.tokens < LONGEST_STUB
                         && value.get(DATA_KEY).or(value).text().starts_with(marker::CLEARED)
@@ -160,13 +163,13 @@ impl Item {
                 _ => false,
             };
         }
-        self.results.push(ToolResult { id: id(result.id), cost, running: result.running, fixed });
+        self.results.push(ToolResult { id: id(result.id), cost, batched, running: result.running, fixed });
     }
 
     fn observe(&mut self, part: &Part<'_>) {
         self.has_cache_marker |= part.cache_marker.is_some();
         match &part.kind {
-            Kind::State { .. } => self.has_state = true,
+            Kind::State { .. } | Kind::Tools(_) => self.has_state = true,
             Kind::Reference => self.has_unmeasured = true,
             Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
             _ => {}
@@ -204,7 +207,7 @@ fn id(id: Json<'_>) -> Key {
 fn block_of(part: &Part<'_>, usual: Block) -> Block {
     match part.kind {
         Kind::Media(_) => Block::Media,
-        Kind::State { .. } => Block::Instructions,
+        Kind::State { .. } | Kind::Tools(_) => Block::Instructions,
         _ => usual,
     }
 }

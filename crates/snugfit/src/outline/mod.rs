@@ -14,7 +14,7 @@ use crate::format::Candidates;
 pub(crate) use crate::format::scanned::Role;
 use crate::model::{Pricer, Resolved};
 use crate::report::Blocks;
-use crate::size::{Cost, Weight};
+use crate::size::{Cost, Size, Weight};
 use crate::{Format, Place};
 
 pub(crate) struct Outline {
@@ -133,6 +133,8 @@ pub(crate) struct Call {
     pub tool: Key,
     /// Whether its result may come in a later step.
     pub outlasts_step: bool,
+    /// What it adds when no other call is made with it.
+    pub alone: Size,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -140,10 +142,19 @@ pub(crate) struct ToolResult {
     pub id: Key,
     /// Its content, without framing.
     pub cost: Cost,
+    /// What its content adds when other results come with it.
+    pub batched: Size,
     /// Whether more results for the same call will follow.
     pub running: bool,
     /// Whether it must stay as it is, or is a stub already.
     pub fixed: bool,
+}
+
+impl ToolResult {
+    /// Its content when other results come with it, which is the most that it can weigh.
+    pub fn batched_weight(&self) -> Weight {
+        Weight { tokens: self.cost.weight.tokens + self.batched.at_most, ..self.cost.weight }
+    }
 }
 
 /// A note from an earlier fit, which the caller stored and sent back.
@@ -195,6 +206,7 @@ impl Footprint for Head {
         let deferred = self.pricer.deferred.iter().map(|entry| size_of_val(entry) + entry.0.len());
         self.model_name.as_ref().map_or(0, String::len)
             + self.pricer.media_resolution.len()
+            + self.pricer.schema_name.as_ref().map_or(0, String::len)
             + deferred.sum::<usize>()
     }
 }

@@ -20,14 +20,14 @@ impl Tally {
         let forgets = outline.head.pricer.model.reasoning == Retention::CurrentTurn;
         let mut reasoning = Cost::default();
         let (mut task, mut latest) = (None, 0);
-        let mut last = None;
-        for run in runs(items.clone()) {
-            let size = outline.head.pricer.run(run);
-            blocks[Block::History] += size.tokens;
-            weight.tokens += size.at_most;
-            last = Some(run.role);
+        let mut ends = None;
+        for run in runs(&outline.head.pricer, items.clone()) {
+            blocks[Block::History] += run.framing.tokens;
+            blocks[Block::ToolResults] += run.results.tokens;
+            weight.tokens += run.framing.at_most + run.results.at_most;
+            ends.get_or_insert((run.role, run.role)).1 = run.role;
         }
-        blocks[Block::Instructions] += last.map_or(0, |role| outline.head.pricer.closing(role));
+        blocks[Block::Instructions] += ends.map_or(0, |(first, last)| outline.head.pricer.ends(first, last));
         for item in items {
             blocks += &item.blocks;
             weight += item.weight;

@@ -130,8 +130,8 @@ impl<'a> Ledger<'a> {
 
     fn add(&self, mut sums: Sums, step: &Step, caps: Caps) -> Sums {
         let stub = self.outline.head.slots.stub;
-        for run in runs(self.items(&step.items).map(|(_, item)| item)) {
-            let tokens = self.outline.head.pricer.run(run).at_most;
+        for run in runs(&self.outline.head.pricer, self.items(&step.items).map(|(_, item)| item)) {
+            let tokens = run.framing.at_most;
             sums.full.tokens += tokens;
             sums.cleared.tokens += tokens;
             if step.hold != Hold::Free || run.role == Role::Instruction {
@@ -139,10 +139,12 @@ impl<'a> Ledger<'a> {
             }
         }
         for (index, item) in self.items(&step.items) {
-            let (mut full, mut cleared) = (item.weight, item.weight);
+            let batched = item.results.iter().map(|result| step.weigh(result) - result.cost.weight);
+            let mut full = item.weight + batched.sum();
+            let mut cleared = full;
             if step.hold != Hold::Pinned {
                 for (position, result) in item.cuttable_results() {
-                    let whole = result.cost.weight;
+                    let whole = step.weigh(result);
                     let capped = caps.results.map_or(whole, |cap| whole.min(cap));
                     full = full - (whole - capped);
                     cleared = cleared - (whole - capped.min(self.stub(index, position, result)));
@@ -185,7 +187,7 @@ impl<'a> Ledger<'a> {
     /// The room for a cleared result's stub.
     pub fn stub(&self, index: usize, position: usize, result: &ToolResult) -> Weight {
         if !self.steps.uncleared.is_empty() && self.steps.uncleared.contains(&(index, position)) {
-            return result.cost.weight;
+            return result.batched_weight();
         }
         let for_names = (result.cost.weight.tokens / NAMES_DIVISOR).min(MOST_FOR_NAMES);
         self.outline.head.slots.stub + Weight::text(for_names)

@@ -89,6 +89,8 @@ pub(crate) struct Kept {
 pub(crate) struct Edit {
     /// By position among the item's results.
     pub results: Vec<(usize, ResultCut)>,
+    /// Whether its step has several results, which some models count differently.
+    pub in_batch: bool,
     pub input: Option<InputCut>,
     /// Keep only this many of a user's search results.
     pub passages: Option<usize>,

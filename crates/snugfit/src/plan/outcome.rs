@@ -89,13 +89,13 @@ impl Replay<'_> {
         let is_cleared = number < self.cut.cleared;
         let is_stale = self.retention() == Retention::BoundToPrefix && number < self.reasoning_from;
         let drop_reasoning = (is_cleared || is_stale) && self.ledger.clearing_removes_reasoning(step, item);
-        let mut edit = Edit { drop_reasoning, ..Edit::default() };
+        let mut edit = Edit { drop_reasoning, in_batch: step.is_batch(), ..Edit::default() };
         if step.hold == Hold::Pinned {
             return edit;
         }
         let caps = self.ledger.caps[number];
         for (position, result) in item.cuttable_results() {
-            let (whole, stub) = (result.cost.weight, self.ledger.stub(index, position, result));
+            let (whole, stub) = (step.weigh(result), self.ledger.stub(index, position, result));
             if is_cleared && !whole.fits(stub) {
                 edit.results.push((position, ResultCut::Clear(stub)));
             } else if let Some(cap) = caps.results.filter(|&cap| !whole.fits(cap)) {

@@ -14,7 +14,7 @@ impl Replay<'_> {
     fn new_results(&self) -> Vec<Weight> {
         let step = self.ledger.step(self.ledger.newest());
         let items = self.ledger.items(&step.items).filter(|_| step.hold != Hold::Pinned);
-        items.flat_map(|(_, item)| item.cuttable_results()).map(|(_, result)| result.cost.weight).collect()
+        items.flat_map(|(_, item)| item.cuttable_results()).map(|(_, result)| step.weigh(result)).collect()
     }
 
     fn new_results_under(&self, cap: Option<Weight>) -> Weight {

@@ -6,7 +6,8 @@ use std::ops::Range;
 use super::Host;
 use super::pairing::pair_calls;
 use crate::cache::Key;
-use crate::outline::{Item, Outline, Role};
+use crate::outline::{Item, Outline, Role, ToolResult};
+use crate::size::Weight;
 use crate::{Finding, Options};
 
 /// What the model said, and all that came back before it was called again. The first step is the
@@ -16,9 +17,22 @@ pub(super) struct Step {
     /// Its last item in which a user asks for something.
     pub request: Option<usize>,
     pub has_results: bool,
+    /// How many results it holds, on either side.
+    pub results: usize,
     pub hold: Hold,
     /// The last step that a call ties this one to. It can go only together with that one.
     pub tied_until: usize,
+}
+
+impl Step {
+    pub fn is_batch(&self) -> bool {
+        self.results > 1
+    }
+
+    /// The content of one of its results.
+    pub fn weigh(&self, result: &ToolResult) -> Weight {
+        if self.is_batch() { result.batched_weight() } else { result.cost.weight }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,8 +101,14 @@ impl Steps {
 }
 
 fn divide(outline: &Outline) -> Vec<Step> {
-    let starting_at =
-        |start, hold| Step { items: start..start, request: None, has_results: false, hold, tied_until: 0 };
+    let starting_at = |start, hold| Step {
+        items: start..start,
+        request: None,
+        has_results: false,
+        results: 0,
+        hold,
+        tied_until: 0,
+    };
     let mut steps = Vec::with_capacity(outline.items.len() / 2 + 1);
     let mut step = starting_at(0, Hold::Stays);
     let mut last_role = None;
@@ -105,6 +125,7 @@ fn divide(outline: &Outline) -> Vec<Step> {
             is_plain = true;
         }
         step.items.end = index + 1;
+        step.results += item.results.len();
         if item.role == Role::Instruction {
             continue;
         }

@@ -42,6 +42,8 @@ fn write_part(text: &mut String, speaker: &str, part: &Part<'_>) {
             _ => writeln!(text, "{speaker}: ({})", media.kind.noun()),
         },
         Kind::Passage | Kind::Unknown => writeln!(text, "{speaker}: {}", part.node.raw()),
-        Kind::Reasoning(_) | Kind::State { .. } | Kind::Reference | Kind::CacheBoundary => return,
+        Kind::Reasoning(_) | Kind::State { .. } | Kind::Tools(_) | Kind::Reference | Kind::CacheBoundary => {
+            return;
+        }
     };
 }

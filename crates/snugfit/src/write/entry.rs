@@ -29,7 +29,7 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
 
     // Attached media cannot turn into text where it stands. It goes first, and leaves its marker in
     // the text beside it, which the second pass may then shorten.
-    let mut writer = PartWriter::new(entry.raw(), head);
+    let mut writer = PartWriter::new(entry.raw(), head, edit);
     for (parts, cut) in cuts.iter().filter(|(parts, _)| parts.iter().any(|part| part.is_attached())) {
         let limit = match cut {
             Cut::Cap(limit) | Cut::Input(InputCut { limit, .. }) => *limit,
@@ -41,7 +41,7 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
         return self::edit(Document::index(&detached, 0)?.root(), item, edit, head);
     }
 
-    let mut writer = PartWriter::new(entry.raw(), head);
+    let mut writer = PartWriter::new(entry.raw(), head, edit);
     for (parts, cut) in cuts {
         match cut {
             Cut::Cap(limit) => writer.shorten(&parts, limit, Style::ToolOutput, None),

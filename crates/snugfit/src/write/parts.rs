@@ -8,17 +8,19 @@ use crate::json::{Document, Json, Splice, quote};
 use crate::marker::{self, DATA_KEY};
 use crate::note::Note;
 use crate::outline::{Head, part_cost};
+use crate::plan::Edit;
 use crate::shorten::{Style, names, shorten};
 use crate::size::{Cost, Weight};
 
 pub(super) struct PartWriter<'a> {
     splice: Splice<'a>,
     head: &'a Head,
+    in_batch: bool,
 }
 
 impl<'a> PartWriter<'a> {
-    pub fn new(entry: &'a str, head: &'a Head) -> Self {
-        Self { splice: Splice::new(entry), head }
+    pub fn new(entry: &'a str, head: &'a Head, edit: &Edit) -> Self {
+        Self { splice: Splice::new(entry), head, in_batch: edit.in_batch }
     }
 
     pub fn finish(self) -> Cow<'a, str> {
@@ -181,6 +183,9 @@ impl<'a> PartWriter<'a> {
         let pricer = &self.head.pricer;
         let count = |text: &str| match is_json.then(|| Document::parse(text)).flatten() {
             Some(data) => pricer.data(data.root()).at_most,
+            None if self.in_batch && style == Style::ToolOutput => {
+                (pricer.text(text) + pricer.batched_text(text)).at_most
+            }
             None => pricer.text(text).at_most,
         };
         let shortened = shorten(own, cost.weight.tokens, limit, style, about, count) + &text[own.len()..];
@@ -188,7 +193,9 @@ impl<'a> PartWriter<'a> {
     }
 
     fn cost(&self, part: &Part<'_>) -> Cost {
-        part_cost(part, &self.head.pricer)
+        let mut cost = part_cost(part, &self.head.pricer);
+        cost.weight.tokens += if self.in_batch { self.head.pricer.batched(part).at_most } else { 0 };
+        cost
     }
 
     fn own_cost(&self, part: &Part<'_>, style: Style) -> Cost {

@@ -6,6 +6,7 @@ mod claude;
 mod gemini;
 mod open;
 mod openai;
+mod typescript;
 
 use super::{Family, Pricer};
 use crate::format::scanned::{Call, Message, Preamble, Reasoning, Role, Tool, ToolResult};
@@ -27,6 +28,11 @@ pub(super) trait Framing {
     /// One tool's definition. This is also what a deferred tool adds where the history loads it.
     fn tool(&self, pricer: &Pricer, tool: &Tool<'_>) -> Size;
 
+    /// Tools that an entry of the history defines.
+    fn added_tools(&self, pricer: &Pricer, tools: &[Tool<'_>]) -> Size {
+        tools.iter().map(|tool| self.tool(pricer, tool)).sum()
+    }
+
     /// What an entry adds to its parts, whatever its neighbours are.
     fn message(&self, pricer: &Pricer, message: &Message<'_>) -> Size;
 
@@ -46,6 +52,21 @@ pub(super) trait Framing {
     /// planner prices a run of plain messages in pieces, so the whole must cost no more than they do.
     fn run(&self, _pricer: &Pricer, _run: Run) -> Size {
         Size::default()
+    }
+
+    /// What a call adds when it is the only one in its run.
+    fn lone_call(&self, _pricer: &Pricer, _call: &Call<'_>) -> Size {
+        Size::default()
+    }
+
+    /// Whether results are written as JSON strings when their run has several.
+    fn quotes_batches(&self, _pricer: &Pricer) -> bool {
+        false
+    }
+
+    /// The tokens that come before a history that starts with this role.
+    fn opening(&self, _pricer: &Pricer, _first: Role) -> u64 {
+        0
     }
 
     /// The tokens that prompt a reply after a history that ends with this role.
