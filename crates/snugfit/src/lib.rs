@@ -16,6 +16,7 @@ mod breakdown;
 mod budget;
 mod cache;
 mod error;
+mod findings;
 mod fit;
 mod format;
 mod json;
@@ -37,6 +38,7 @@ mod write;
 
 pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
+pub use crate::findings::incomplete_input;
 pub use crate::fit::{Fitted, Fitting, Progress, count, fit, fit_with_summaries};
 pub use crate::format::Format;
 pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};

@@ -6,11 +6,11 @@ mod ladder;
 use std::borrow::Cow;
 
 pub use self::fitting::{Fitting, Progress, fit_with_summaries};
-use crate::outline::Outline;
+use crate::findings::findings;
 use crate::passages::Ranking;
 use crate::plan::Steps;
 use crate::request::Request;
-use crate::{Count, Error, Finding, FindingKind, Invalid, Options, Place, Report};
+use crate::{Count, Error, Invalid, Options, Report};
 
 /// A request that is within its budget.
 #[derive(Clone, Debug)]
@@ -52,20 +52,4 @@ pub fn count(body: &(impl AsRef<[u8]> + ?Sized), options: &Options) -> Result<Co
         blocks: tally.blocks,
         findings: findings(&outline, &mut Steps::new(&outline, &Options::default())),
     })
-}
-
-fn findings(outline: &Outline, steps: &mut Steps) -> Vec<Finding> {
-    let unmeasured = |at, why: &str| Finding { kind: FindingKind::UnmeasuredContent, at, why: why.into() };
-    let fields = outline.head.elsewhere.iter();
-    let mut findings: Vec<Finding> = fields
-        .map(|field| unmeasured(Place::field(field), "the provider adds content that is not counted"))
-        .collect();
-    for (index, _) in outline.items.iter().enumerate().filter(|(_, item)| item.has_unmeasured) {
-        findings.push(unmeasured(
-            outline.place(index),
-            "content given by URL or id is estimated without being read",
-        ));
-    }
-    findings.append(&mut steps.findings);
-    findings
 }
