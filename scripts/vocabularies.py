@@ -52,12 +52,13 @@ def claude_pieces(file: str) -> list[bytes]:
     return sorted(pieces)
 
 
-def write_gemma(model_bytes: bytes) -> None:
-    model = sentencepiece_model_pb2.ModelProto.FromString(model_bytes)
+def write_gemma(gemma: SentencePieceProcessor) -> None:
+    model = sentencepiece_model_pb2.ModelProto.FromString(gemma.serialized_model_proto())
     merged, literals = [], []
     for entry in sorted(model.pieces, key=lambda entry: -entry.score):
         piece = entry.piece.replace("▁", " ").encode()
-        if entry.type == entry.NORMAL:
+        # Merging never arrives at a few pieces. Without them, text that is a piece is one token.
+        if entry.type == entry.NORMAL and len(gemma.encode(entry.piece)) == 1:
             merged.append(piece)
         elif entry.type == entry.USER_DEFINED and not GEMMA_SPECIAL.fullmatch(entry.piece):
             literals.append(piece)
@@ -84,8 +85,9 @@ def main() -> None:
         parser.error(f"the model's SHA-256 is not {GEMMA_SHA256}")
     write("claude3", claude_pieces("pieces_v3.json"))
     write("claude47", claude_pieces("pieces_v4_7.json"))
-    write_gemma(model_bytes)
-    update_expected_counts(SentencePieceProcessor(model_proto=model_bytes))
+    gemma = SentencePieceProcessor(model_proto=model_bytes)
+    write_gemma(gemma)
+    update_expected_counts(gemma)
 
 
 if __name__ == "__main__":

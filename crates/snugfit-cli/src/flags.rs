@@ -1,10 +1,10 @@
 //! Flags that several subcommands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use snugfit::{Format, Options};
+use snugfit::{Format, Options, TokenizerFile};
 
 use crate::input::Input;
 
@@ -30,13 +30,17 @@ pub(crate) struct ModelFlags {
     /// The wire format [default: recognised from the body]
     #[arg(long, value_name = "F", value_parser = format_parser())]
     format: Option<Format>,
+    /// Count text with this tokenizer.json [default: the model's embedded vocabulary]
+    #[arg(long, value_name = "FILE")]
+    tokenizer: Option<PathBuf>,
     #[command(flatten)]
     overrides: OverrideFlags,
 }
 
 impl ModelFlags {
     pub fn options(&self) -> Result<Options> {
-        Ok(Options { model: self.model.clone(), format: self.format, ..self.overrides.options()? })
+        let tokenizer = self.tokenizer.as_deref().map(read_tokenizer).transpose()?;
+        Ok(Options { model: self.model.clone(), tokenizer, format: self.format, ..self.overrides.options()? })
     }
 }
 
@@ -55,6 +59,11 @@ impl OverrideFlags {
         let json = Input::open(Some(path))?.read_all()?;
         Ok(Options { models: serde_json::from_slice(&json).with_context(place)?, ..Options::default() })
     }
+}
+
+fn read_tokenizer(path: &Path) -> Result<TokenizerFile> {
+    let json = Input::open(Some(path))?.read_all()?;
+    TokenizerFile::from_bytes(&json).with_context(|| format!("--tokenizer {}", path.display()))
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {

@@ -7,6 +7,7 @@
 mod chunks;
 #[cfg(feature = "claude")]
 mod claude;
+mod file;
 #[cfg(feature = "gemini")]
 mod gemini;
 #[cfg(any(feature = "claude", feature = "gemini"))]
@@ -14,4 +15,5 @@ mod pieces;
 mod tokenizer;
 
 pub use chunks::MAX_UNBROKEN_BYTES;
+pub use file::{TokenizerFile, TokenizerFileError};
 pub use tokenizer::Tokenizer;

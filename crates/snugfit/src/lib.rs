@@ -36,6 +36,8 @@ mod summary;
 mod window;
 mod write;
 
+pub use snugfit_tokens::{TokenizerFile, TokenizerFileError};
+
 pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
 pub use crate::findings::incomplete_input;

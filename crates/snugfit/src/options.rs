@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
+use snugfit_tokens::TokenizerFile;
 
 use crate::json::{Document, Json};
 use crate::{Format, Invalid, InvalidKind, ModelOverride, Passage, Policy};
@@ -23,6 +24,8 @@ pub struct Options {
     pub model: Option<String>,
     /// The caller's own facts about models, by name. They win over the catalogue.
     pub models: BTreeMap<String, ModelOverride>,
+    /// The tokenizer to count text with, in place of the model's. A body cannot set it.
+    pub tokenizer: Option<TokenizerFile>,
     /// The most bytes in the body, in place of the provider's limit.
     pub max_bytes: Option<u64>,
     /// The most images in the request, in place of the provider's limit.

@@ -59,10 +59,10 @@ impl<'a, 'o> Request<'a, 'o> {
 
 fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Arc<Head>, Invalid> {
     let fields = body.fields.iter().map(Field::key);
-    let key = fields
-        .fold(Key::of_value(&(&options.model, &options.models, format, body.history_field)), |key, field| {
-            field.within(key)
-        });
+    let key = fields.fold(
+        Key::of_value(&(&options.model, &options.models, &options.tokenizer, format, body.history_field)),
+        |key, field| field.within(key),
+    );
     let head = cache::HEADS.get_or_try(key, || {
         let text = fields_as_object(&body.fields);
         let document = Document::index(&text, 0).map_err(|error| in_some_field(&body.fields, error))?;

@@ -5,6 +5,7 @@ mod fit;
 mod input;
 mod jsonl;
 mod models;
+mod tokenizer;
 mod window;
 
 use std::io::Write;

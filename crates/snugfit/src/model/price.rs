@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use snugfit_tokens::TokenizerFile;
+
 use super::framing::{self, Framing, Run};
 use super::{Host, Model, Resolved, media, opaque, quoting};
 use crate::Format;
@@ -16,6 +18,8 @@ const CACHED_FROM_BYTES: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pricer {
     pub model: Model,
+    /// The caller's tokenizer, which stands in for the model's and is taken to be exact.
+    pub own_tokenizer: Option<TokenizerFile>,
     /// One model's prompt is laid out a little differently by each host and API that serves it.
     pub host: Host,
     pub api: Format,
@@ -30,10 +34,17 @@ pub(crate) struct Pricer {
 }
 
 impl Pricer {
-    pub fn new(model: Model, host: Host, api: Format, preamble: &Preamble<'_>) -> Self {
+    pub fn new(
+        model: Model,
+        own_tokenizer: Option<TokenizerFile>,
+        host: Host,
+        api: Format,
+        preamble: &Preamble<'_>,
+    ) -> Self {
         let media_resolution = preamble.media_resolution.text().into_owned();
         let pricer = Self {
             model,
+            own_tokenizer,
             host,
             api,
             thinking: preamble.thinking,
@@ -55,23 +66,29 @@ impl Pricer {
 
     /// The tokenizer's own count, with no margin.
     pub(super) fn count(&self, text: &str) -> u64 {
-        let tokenizer = self.model.tokenizer;
-        let count = || tokenizer.count(text) as u64;
+        let (embedded, own) = (self.model.tokenizer, self.own_tokenizer.as_ref());
+        let count = || own.map_or_else(|| embedded.count(text), |own| own.count(text)) as u64;
         if text.len() < CACHED_FROM_BYTES {
             count()
         } else {
-            cache::TEXTS.get_or(Key::of(text.as_bytes()).within(Key::of_value(&tokenizer)), count)
+            cache::TEXTS.get_or(Key::of(text.as_bytes()).within(Key::of_value(&(embedded, own))), count)
         }
     }
 
     /// For plain text, with no request around it.
     pub fn for_model(name: &str) -> Self {
         let resolved = Resolved::new(name, None, &BTreeMap::new());
-        Self::new(resolved.model, resolved.host, Format::OpenAiChat, &Preamble::default())
+        Self::new(resolved.model, None, resolved.host, Format::OpenAiChat, &Preamble::default())
     }
 
     pub fn text(&self, text: &str) -> Size {
-        if text.is_empty() { Size::default() } else { self.framing().text(self, self.count(text)) }
+        if text.is_empty() {
+            Size::default()
+        } else if self.own_tokenizer.is_some() {
+            Size::exact(self.count(text))
+        } else {
+            self.framing().text(self, self.count(text))
+        }
     }
 
     /// A string's text, or any other value rendered as JSON.

@@ -28,7 +28,7 @@ impl Head {
         let preamble = format.wire().preamble(request)?;
         let host = (format == Format::Ollama).then_some(Host::Local);
         let resolved = Resolved::new(model_name.as_deref().unwrap_or_default(), host, &options.models);
-        let pricer = Pricer::new(resolved.model, resolved.host, format, &preamble);
+        let pricer = Pricer::new(resolved.model, options.tokenizer.clone(), resolved.host, format, &preamble);
         Ok(Self {
             format,
             candidates,
