@@ -1,0 +1,133 @@
+//! The store in one local file.
+
+mod file;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+
+use crate::{Address, Store, StoreError};
+
+/// A store in an SQLite file, which any number of threads and processes may share.
+///
+/// The file is opened, and created if need be, on first use. Past its size bound, the entries that
+/// were used longest ago go.
+pub struct SqliteStore {
+    path: PathBuf,
+    max_bytes: u64,
+    connection: Mutex<Option<Connection>>,
+}
+
+impl SqliteStore {
+    /// The default size bound: thousands of large outputs, and little of a disk.
+    pub const DEFAULT_MAX_BYTES: u64 = 1 << 30;
+
+    /// The store in this file.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), max_bytes: Self::DEFAULT_MAX_BYTES, connection: Mutex::new(None) }
+    }
+
+    /// The user's own store: the file that `SNUGFIT_STORE` names, or else one in their cache directory.
+    pub fn for_user() -> Result<Self, StoreError> {
+        let named = std::env::var_os("SNUGFIT_STORE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = named.or_else(|| Some(dirs::cache_dir()?.join("snugfit").join("store.sqlite")));
+        path.map(Self::at).ok_or_else(|| StoreError::Unavailable {
+            place: "in the cache directory".into(),
+            why: "this user has none; set SNUGFIT_STORE to a file".into(),
+        })
+    }
+
+    /// The same store with another size bound.
+    pub fn with_max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Opens the file now, for a server that should fail at its start rather than later.
+    pub fn check(&self) -> Result<(), StoreError> {
+        self.connected(|_| Ok(()))
+    }
+
+    fn connected<T>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        // After a failure the file is opened afresh, so deleting a damaged one mends a running server.
+        let mut connection = slot.take().map_or_else(|| file::connect(&self.path), Ok)?;
+        let value = work(&mut connection).map_err(|error| file::explain(&self.path, &error))?;
+        *slot = Some(connection);
+        Ok(value)
+    }
+
+    fn make_room(&self, connection: &Connection, bytes: u64, now: i64) -> rusqlite::Result<()> {
+        const IN_USE: &str = "SELECT (page_count - freelist_count) * page_size
+                              FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        const EVICT: &str =
+            "DELETE FROM entries WHERE id = (SELECT id FROM entries ORDER BY used, id LIMIT 1)";
+        connection.execute("DELETE FROM entries WHERE expires <= ?", [now])?;
+        let in_use = || connection.query_row(IN_USE, [], |row| row.get(0)).map(i64::cast_unsigned);
+        while in_use()? + bytes > self.max_bytes && connection.execute(EVICT, [])? > 0 {}
+        Ok(())
+    }
+}
+
+impl Store for SqliteStore {
+    fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError> {
+        if value.len() as u64 > self.max_bytes {
+            return Err(StoreError::Full { place: self.path.display().to_string() });
+        }
+        let (Address { tenant, key, .. }, kind) = (address, address.kind.name());
+        self.connected(|connection| {
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let now = now();
+            transaction
+                .execute("DELETE FROM entries WHERE (tenant, kind, key) = (?, ?, ?)", [tenant, kind, key])?;
+            self.make_room(&transaction, value.len() as u64, now)?;
+            transaction.execute(
+                "INSERT INTO entries (tenant, kind, key, used, expires) VALUES (?, ?, ?, ?, ?)",
+                params![tenant, kind, key, now, now.saturating_add(micros(lifetime))],
+            )?;
+            transaction.execute("INSERT INTO contents VALUES (last_insert_rowid(), ?)", [value])?;
+            transaction.commit()
+        })
+    }
+
+    fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
+        const SQL: &str = "SELECT value FROM entries JOIN contents USING (id)
+                           WHERE (tenant, kind, key) = (?, ?, ?) AND expires > ?";
+        self.connected(|connection| {
+            let values = params![address.tenant, address.kind.name(), address.key, now()];
+            connection.query_row(SQL, values, |row| row.get(0)).optional()
+        })
+    }
+
+    fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
+        const SQL: &str = "UPDATE entries SET used = ?4, expires = ?5
+                           WHERE (tenant, kind, key) = (?1, ?2, ?3) AND expires > ?4";
+        self.connected(|connection| {
+            let (now, kind) = (now(), address.kind.name());
+            let values =
+                params![address.tenant, kind, address.key, now, now.saturating_add(micros(lifetime))];
+            Ok(connection.execute(SQL, values)? > 0)
+        })
+    }
+
+    fn largest_output(&self) -> u64 {
+        self.max_bytes / 2
+    }
+}
+
+fn now() -> i64 {
+    micros(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+fn micros(duration: Duration) -> i64 {
+    duration.as_micros().try_into().unwrap_or(i64::MAX)
+}

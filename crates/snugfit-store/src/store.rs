@@ -1,0 +1,78 @@
+//! What every store does.
+
+use std::time::Duration;
+
+/// How long an entry lives after its last use. A week lets a conversation resume after a weekend.
+pub const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// Bytes that expire. Every call blocks, and is atomic. A full store may drop an entry early.
+pub trait Store: Send + Sync {
+    /// Keeps `value` for `lifetime`, in place of any other at this address.
+    fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError>;
+
+    /// The value, unless it is gone. Reading does not lengthen its life.
+    fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError>;
+
+    /// Lets an entry live for `lifetime` from now, and says whether it is there.
+    fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError>;
+
+    /// The most bytes kept of one output, so that an endless one cannot push out all the others.
+    fn largest_output(&self) -> u64 {
+        64 << 20
+    }
+}
+
+/// Where an entry is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address<'a> {
+    /// Whose it is. No tenant sees another's entries. Empty where there is only one user.
+    pub tenant: &'a str,
+    /// What it is.
+    pub kind: Kind,
+    /// Which it is, among those of its tenant and kind.
+    pub key: &'a str,
+}
+
+/// The kinds of entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A tool's output, or a piece of one.
+    Output,
+    /// A summary that a model wrote.
+    Summary,
+    /// A limit that a provider's rejection revealed.
+    Limit,
+}
+
+impl Kind {
+    /// Its name in a store.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Output => "output",
+            Self::Summary => "summary",
+            Self::Limit => "limit",
+        }
+    }
+}
+
+/// Why a store could not be used. `place` is a path or a server's address, never a password.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages say what the fields are")]
+pub enum StoreError {
+    /// A later version of snugfit wrote it.
+    #[error(
+        "the store {place} has format {found}, and this snugfit reads up to {known}; upgrade snugfit, or \
+         name another store"
+    )]
+    Newer { place: String, found: u32, known: u32 },
+    /// It is damaged, or is some other file.
+    #[error("{place} is damaged or is not a snugfit store; delete it, or name another store")]
+    Corrupt { place: String },
+    /// The disk is full, or one value is over the store's size bound.
+    #[error("the store {place} has no room; free some disk space, or raise its size bound")]
+    Full { place: String },
+    /// Any other failure.
+    #[error("cannot use the store {place}: {why}")]
+    Unavailable { place: String, why: String },
+}
