@@ -25,6 +25,7 @@ mod model;
 mod note;
 mod options;
 mod outline;
+pub mod output;
 mod passages;
 mod plan;
 mod policy;

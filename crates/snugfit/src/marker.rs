@@ -4,6 +4,7 @@
 use std::fmt;
 
 use crate::format::scanned::MediaKind;
+use crate::output::Handle;
 
 /// The widest figure that a marker has room for.
 pub(crate) const MANY: u64 = 999_999_999;
@@ -17,9 +18,10 @@ pub(crate) const DATA_KEY: &str = "snugfit";
 pub(crate) const REASONING_REMOVED: &str = "[snugfit: reasoning removed]";
 
 /// `names` are ids and paths from the output, each after a space.
-pub(crate) fn cleared(tokens: u64, names: &str) -> String {
+pub(crate) fn cleared(tokens: u64, handle: Option<Handle>, names: &str) -> String {
     let lead = if names.is_empty() { "" } else { ", which named" };
-    format!("{CLEARED} {} tokens of old output{lead}{names}]", Thousands(tokens))
+    let handle = handle.map(|handle| format!(" (read_more handle {handle})")).unwrap_or_default();
+    format!("{CLEARED} {} tokens of old output{handle}{lead}{names}]", Thousands(tokens))
 }
 
 pub(crate) fn media_removed(kind: MediaKind) -> String {
@@ -41,11 +43,17 @@ pub(crate) fn first_of(shown: usize, all: usize, noun: &str, more: &str) -> Stri
 }
 
 /// What the first marker in a tool result adds: the whole size, and how to get the rest.
-pub(crate) fn about_result(tokens: u64) -> String {
-    format!(
-        " The whole result is {} tokens; to see the rest, ask the tool for less at a time.",
-        Thousands(tokens)
-    )
+pub(crate) fn about_result(tokens: u64, handle: Option<Handle>) -> String {
+    about_output(format_args!("{} tokens", Thousands(tokens)), handle)
+}
+
+/// Like [`about_result`], with the size in any words.
+pub(crate) fn about_output(size: impl fmt::Display, handle: Option<Handle>) -> String {
+    let remedy = match handle {
+        Some(handle) => format!("call read_more with handle {handle}"),
+        None => "ask the tool for less at a time".into(),
+    };
+    format!(" The whole result is {size}; to see the rest, {remedy}.")
 }
 
 /// What the first marker in a user's message adds.

@@ -56,8 +56,9 @@ impl Slots {
         let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()))
             + pricer.run(Run { role: Role::User, entries: 1, calls: 0, results: 0 });
         Self {
-            stub: slot(&marker::cleared(MANY, "")).max(slot(&marker::media_removed(MediaKind::Document))),
-            excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY)))
+            stub: slot(&marker::cleared(MANY, None, ""))
+                .max(slot(&marker::media_removed(MediaKind::Document))),
+            excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY, None)))
                 .share(1.5),
             note: slot(&Note::longest_header()) + Weight::text(framing.at_most),
             label: slot(note::REQUEST_LABEL),

@@ -142,6 +142,8 @@ named_enum! {
         BrokenHistory = "broken_history",
         /// The provider will add content that is not in the body.
         UnmeasuredContent = "unmeasured_content",
+        /// A tool result or passage seems to have been cut before it got here.
+        IncompleteInput = "incomplete_input",
         /// A summary failed, timed out, was empty or ran long, so the request has none there.
         SummaryFailed = "summary_failed",
     }

@@ -92,7 +92,7 @@ impl<'a> PartWriter<'a> {
             room = rest;
             named.push_str(&name);
         }
-        self.replace_all(parts, &marker::cleared(tokens, &named));
+        self.replace_all(parts, &marker::cleared(tokens, None, &named));
     }
 
     pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
@@ -112,7 +112,7 @@ impl<'a> PartWriter<'a> {
         let about = if style == Style::Prose {
             marker::about_input(tokens, None)
         } else {
-            marker::about_result(tokens)
+            marker::about_result(tokens, None)
         };
         // The first gap holds the summary, and has that much more room.
         let mut summary = summary.map(|summary| {

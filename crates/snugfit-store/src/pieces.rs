@@ -1,0 +1,111 @@
+//! An output in a store: pieces under their own digests, and a list of them under its handle.
+//!
+//! The list is written last, so a process that is killed leaves no handle to half an output. Its
+//! pieces expire like anything else.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use snugfit::output::{Handle, Stored};
+
+use crate::{Address, Kind, Outputs, StoreError};
+
+/// Small enough that no writer holds up another, and that a page reads little more than it shows.
+pub(crate) const PIECE_BYTES: usize = 1 << 20;
+
+/// The pieces of one output. All but the last are full.
+#[derive(Default)]
+pub(crate) struct Pieces {
+    /// The bytes in the pieces, and the bytes after them that were not kept.
+    pub kept: u64,
+    pub lost: u64,
+    digests: Vec<Handle>,
+}
+
+/// Why a part of an output could not be read.
+pub(crate) enum Unread {
+    Gone,
+    Failed(StoreError),
+}
+
+impl Pieces {
+    /// Stores the next bytes, as far as the store takes one output. Only the last may end mid-piece.
+    pub fn append(&mut self, outputs: &Outputs<'_>, bytes: &[u8]) -> Result<(), StoreError> {
+        let room = outputs.store.largest_output().saturating_sub(self.kept).min(bytes.len() as u64);
+        for piece in bytes[..room as usize].chunks(PIECE_BYTES) {
+            let digest = Handle::of(piece);
+            outputs.store.put(address(outputs, &piece_key(digest)), piece, outputs.lifetime)?;
+            self.digests.push(digest);
+        }
+        self.kept += room;
+        self.lost += bytes.len() as u64 - room;
+        Ok(())
+    }
+
+    pub fn save(&self, outputs: &Outputs<'_>, handle: Handle) -> Result<(), StoreError> {
+        let digests: String = self.digests.iter().map(|digest| format!(" {digest}")).collect();
+        let list = format!("{} {}{digests}", self.kept, self.lost);
+        outputs.store.put(address(outputs, &handle.to_string()), list.as_bytes(), outputs.lifetime)
+    }
+
+    /// Finds an output and renews its life. It is gone if any piece is.
+    pub fn renew(outputs: &Outputs<'_>, handle: Handle) -> Result<Option<Self>, StoreError> {
+        let list = outputs.store.get(address(outputs, &handle.to_string()))?;
+        let Some(pieces) = list.as_deref().and_then(Self::parse) else { return Ok(None) };
+        for key in pieces.digests.iter().copied().map(piece_key).chain([handle.to_string()]) {
+            if !outputs.store.touch(address(outputs, &key), outputs.lifetime)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some(pieces))
+    }
+
+    fn parse(list: &[u8]) -> Option<Self> {
+        let mut words = str::from_utf8(list).ok()?.split(' ');
+        let (kept, lost): (u64, u64) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+        let digests: Vec<Handle> = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
+        (digests.len() as u64 == kept.div_ceil(PIECE_BYTES as u64)).then_some(Self { kept, lost, digests })
+    }
+}
+
+/// Reads an output's pieces as they are wanted.
+pub(crate) struct Reader<'a> {
+    pub outputs: &'a Outputs<'a>,
+    pub pieces: Pieces,
+}
+
+impl Stored for Reader<'_> {
+    type Error = Unread;
+
+    fn size(&self) -> u64 {
+        self.pieces.kept
+    }
+
+    fn lost(&self) -> u64 {
+        self.pieces.lost
+    }
+
+    fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>, Unread> {
+        let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
+        for index in range.start / PIECE_BYTES as u64..range.end.div_ceil(PIECE_BYTES as u64) {
+            let digest = self.pieces.digests[index as usize];
+            let piece = self.outputs.store.get(address(self.outputs, &piece_key(digest)));
+            // SQLite does not notice damage inside a value, but the digest does.
+            let piece = piece.map_err(Unread::Failed)?.filter(|piece| Handle::of(piece) == digest);
+            let start = index * PIECE_BYTES as u64;
+            let wanted = range.start.saturating_sub(start)..(range.end - start).min(PIECE_BYTES as u64);
+            let wanted =
+                piece.as_ref().and_then(|piece| piece.get(wanted.start as usize..wanted.end as usize));
+            bytes.extend_from_slice(wanted.ok_or(Unread::Gone)?);
+        }
+        Ok(Cow::Owned(bytes))
+    }
+}
+
+fn piece_key(digest: Handle) -> String {
+    format!("piece/{digest}")
+}
+
+fn address<'a>(outputs: &Outputs<'a>, key: &'a str) -> Address<'a> {
+    Address { tenant: outputs.tenant, kind: Kind::Output, key }
+}
