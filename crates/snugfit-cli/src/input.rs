@@ -21,8 +21,17 @@ pub(crate) struct Input {
 impl Input {
     /// Opens `path`, or standard input if there is none or it is `-`.
     pub fn open(path: Option<&Path>) -> Result<Self> {
+        let Self { reader, name, identity } = Self::open_bytes(path)?;
+        // Malformed UTF-8 passes through, so that the core refuses it with its place and none is replaced.
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader.into_inner());
+        Ok(Self::new(decoded, name, identity))
+    }
+
+    /// Like [`Self::open`], with no decoding.
+    pub fn open_bytes(path: Option<&Path>) -> Result<Self> {
         match path {
-            None if io::stdin().is_terminal() => bail!("no input: name a file, or pipe a request in"),
+            None if io::stdin().is_terminal() => bail!("no input: name a file, or pipe it in"),
             Some(path) if path != "-" => {
                 let name = path.display().to_string();
                 let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
@@ -34,9 +43,7 @@ impl Input {
     }
 
     fn new(source: impl Read + 'static, name: String, identity: Option<Handle>) -> Self {
-        // Malformed UTF-8 passes through, so that the core refuses it with its place and none is replaced.
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self { reader: BufReader::with_capacity(64 << 10, Box::new(decoded)), name, identity }
+        Self { reader: BufReader::with_capacity(64 << 10, Box::new(source)), name, identity }
     }
 
     /// Whether `path` is the file being read, under any name.
@@ -64,6 +71,11 @@ impl Input {
         }
         buffer.pop_if(|last| *last == b'\r');
         Ok(Some(buffer))
+    }
+
+    /// Hands the stream to `read`, and names the input if that fails.
+    pub fn stream<T>(&mut self, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T> {
+        read(&mut self.reader).with_context(|| self.cannot_read())
     }
 
     /// Whether the next line can be read without waiting.

@@ -5,6 +5,7 @@ mod flags;
 mod input;
 mod output;
 mod requests;
+mod store_flags;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
+use crate::Exit;
 use crate::input::Input;
 
 /// The reader of standard output has gone, as `head` does. This ends a run but is no failure.
@@ -47,6 +48,11 @@ impl Output {
         self.data.write_all(text.as_bytes()).map_err(data_error)
     }
 
+    /// Standard output, for data that need not be text. Pass its errors through [`data_error`].
+    pub fn bytes(&mut self) -> &mut impl Write {
+        &mut self.data
+    }
+
     pub fn line(&mut self, line: impl Display) -> Result<()> {
         writeln!(self.data, "{line}").map_err(data_error)
     }
@@ -76,6 +82,14 @@ impl Output {
     }
 }
 
+/// `exit`, also where the reader of standard output left early.
+pub(crate) fn unless_failed(written: Result<()>, exit: Exit) -> Result<Exit> {
+    match written {
+        Err(error) if !error.is::<ClosedPipe>() => Err(error),
+        _ => Ok(exit),
+    }
+}
+
 fn write_json_line(writer: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *writer, value)?;
     writer.write_all(b"\n")
@@ -85,7 +99,7 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-fn data_error(error: io::Error) -> anyhow::Error {
+pub(crate) fn data_error(error: io::Error) -> anyhow::Error {
     match error.kind() {
         io::ErrorKind::BrokenPipe => ClosedPipe.into(),
         _ => anyhow::Error::new(error).context("cannot write to standard output"),

@@ -8,6 +8,8 @@ use snugfit::output::{
     Answer, CapReport, Capped, Handle, Intake, LARGEST_WHOLE, OutputBudget, ReadMore, Stored, ToolCall, cap,
 };
 
+use snugfit::{Error, Fitted, NamedOutput, Options};
+
 use crate::pieces::{PIECE_BYTES, Pieces, Reader, Unread};
 use crate::{DEFAULT_LIFETIME, Store, StoreError};
 
@@ -94,6 +96,37 @@ impl<'a> Outputs<'a> {
             stored.is_ok()
         });
         Ok(Saved::new(capped, stored))
+    }
+
+    /// Like [`snugfit::fit`], with handles in the markers if the request offers `read_more`. If the store
+    /// fails, the request is fitted without handles, and the failure is returned beside it.
+    pub fn fit<'b>(
+        &self,
+        body: &'b (impl AsRef<[u8]> + ?Sized),
+        options: &Options,
+    ) -> Result<(Fitted<'b>, Option<StoreError>), Error> {
+        let fit = |has_store| snugfit::fit(body, &Options { has_store, ..options.clone() });
+        match fit(true) {
+            Ok(fitted) => match self.keep_named(&fitted.outputs) {
+                Ok(()) => Ok((fitted, None)),
+                Err(error) => Ok((fit(false)?, Some(error))),
+            },
+            // Markers without handles are shorter, which may be just enough.
+            Err(Error::Overflow(_)) => Ok((fit(false)?, None)),
+            Err(invalid) => Err(invalid),
+        }
+    }
+
+    /// Keeps the outputs that a fitted request names. Those that are there already are only renewed.
+    pub fn keep_named(&self, outputs: &[NamedOutput<'_>]) -> Result<(), StoreError> {
+        for output in outputs {
+            if Pieces::renew(self, output.handle)?.is_none()
+                && let Some(text) = output.text()
+            {
+                self.keep(output.handle, text.as_bytes())?;
+            }
+        }
+        Ok(())
     }
 
     /// Answers a model's call of `read_more`, whose `arguments` are a JSON object. Whatever goes wrong,

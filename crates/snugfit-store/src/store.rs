@@ -76,3 +76,18 @@ pub enum StoreError {
     #[error("cannot use the store {place}: {why}")]
     Unavailable { place: String, why: String },
 }
+
+/// Stands in for a store that could not be had, so that output is still capped and the failure told.
+impl Store for StoreError {
+    fn put(&self, _: Address<'_>, _: &[u8], _: Duration) -> Result<(), StoreError> {
+        Err(self.clone())
+    }
+
+    fn get(&self, _: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
+        Err(self.clone())
+    }
+
+    fn touch(&self, _: Address<'_>, _: Duration) -> Result<bool, StoreError> {
+        Err(self.clone())
+    }
+}

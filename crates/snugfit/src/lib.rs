@@ -42,7 +42,7 @@ pub use snugfit_tokens::{TokenizerFile, TokenizerFileError};
 pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
 pub use crate::findings::incomplete_input;
-pub use crate::fit::{Fitted, Fitting, Progress, count, fit, fit_with_summaries};
+pub use crate::fit::{Fitted, Fitting, NamedOutput, Progress, count, fit, fit_with_summaries};
 pub use crate::format::Format;
 pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub use crate::options::Options;

@@ -43,6 +43,9 @@ pub struct Options {
     pub passages: Option<Vec<Passage>>,
     /// How far snugfit may go, and how it shares out the budget.
     pub policy: Policy,
+    /// The caller keeps [`Fitted::outputs`](crate::Fitted::outputs), so markers name handles if the
+    /// request offers the `read_more` tool. No body can set this.
+    pub has_store: bool,
 }
 
 impl Options {

@@ -60,7 +60,14 @@ impl<'a, 'o> Request<'a, 'o> {
 fn head(body: &Body<'_>, options: &Options, format: Option<Format>) -> Result<Arc<Head>, Invalid> {
     let fields = body.fields.iter().map(Field::key);
     let key = fields.fold(
-        Key::of_value(&(&options.model, &options.models, &options.tokenizer, format, body.history_field)),
+        Key::of_value(&(
+            &options.model,
+            &options.models,
+            &options.tokenizer,
+            options.has_store,
+            format,
+            body.history_field,
+        )),
         |key, field| field.within(key),
     );
     let head = cache::HEADS.get_or_try(key, || {

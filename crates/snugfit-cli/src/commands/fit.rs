@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use snugfit::{Error, Fitted, Invalid, Options};
+use snugfit_store::{Outputs, SqliteStore};
 
 use crate::Exit;
 use crate::flags::{ModelFlags, StreamFlags};
 use crate::input::Input;
 use crate::output::Output;
 use crate::requests::{Handler, Outcome, serve};
+use crate::store_flags::StoreFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -39,13 +41,30 @@ pub(crate) struct Args {
     /// Write each request's report to this file, as a line of JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Keep the results that are cut, and name their handles if the request offers `read_more`
+    #[arg(long)]
+    store: bool,
+    #[command(flatten)]
+    store_flags: StoreFlags,
     #[command(flatten)]
     stream: StreamFlags,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let Args { budget, window, max_bytes, max_images, model, strict, cut_user_input, pin, report, stream } =
-        args;
+    let Args {
+        budget,
+        window,
+        max_bytes,
+        max_images,
+        model,
+        strict,
+        cut_user_input,
+        pin,
+        report,
+        store,
+        store_flags,
+        stream,
+    } = args;
     let options =
         Options { budget, window, max_bytes, max_images, strict, cut_user_input, pin, ..model.options()? };
     let input = Input::open(stream.file.as_deref())?;
@@ -53,18 +72,27 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     if let Some(path) = &report {
         output.report_to(path, &input)?;
     }
-    serve(&Fit { options, jsonl: stream.jsonl }, &stream, input, output)
+    let store = (store || store_flags.names_file()).then(|| store_flags.store()).transpose()?;
+    serve(&Fit { options, store, jsonl: stream.jsonl }, &stream, input, output)
 }
 
 struct Fit {
     options: Options,
+    store: Option<SqliteStore>,
     jsonl: bool,
 }
 
 impl Handler for Fit {
     fn answer(&self, body: &[u8], output: &mut Output) -> Result<Outcome> {
-        Ok(match snugfit::fit(body, &self.options) {
-            Ok(Fitted { body, report, .. }) => {
+        let fitted = match &self.store {
+            Some(store) => Outputs::new(store).fit(body, &self.options),
+            None => snugfit::fit(body, &self.options).map(|fitted| (fitted, None)),
+        };
+        Ok(match fitted {
+            Ok((Fitted { body, report, .. }, store_error)) => {
+                if let Some(error) = store_error {
+                    output.say(format_args!("snugfit: markers name no handles: {error}"));
+                }
                 output.report(&report)?;
                 if self.jsonl { output.line(&body) } else { output.verbatim(&body) }?;
                 Outcome::Done { tally_as: report.status.name(), account: Box::new(report) }

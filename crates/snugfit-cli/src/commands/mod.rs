@@ -1,8 +1,10 @@
 //! The subcommands, one to a file.
 
+mod cap;
 mod count;
 mod fit;
 mod models;
+mod page;
 mod window;
 
 use crate::Exit;
@@ -15,6 +17,10 @@ pub(crate) enum Command {
     Count(count::Args),
     /// Keep the system message and the newest messages: a plain sliding window
     Window(window::Args),
+    /// Pass a command's output on within a token budget, and keep all of it for `page`
+    Cap(cap::Args),
+    /// Read or search an output that was capped
+    Page(page::Args),
     /// Show a model's limits and where they come from, or list the models that are known
     Models(models::Args),
 }
@@ -25,6 +31,8 @@ impl Command {
             Self::Fit(args) => fit::run(args),
             Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
+            Self::Cap(args) => cap::run(args),
+            Self::Page(args) => page::run(args),
             Self::Models(args) => models::run(args),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::outputs::named_outputs;
 use super::{Fitted, findings};
 use crate::budget::Budget;
 use crate::outline::Tally;
@@ -61,6 +62,7 @@ pub(super) fn climb<'a>(
         let (arrived, body) = (ladder.arrived, write::unchanged(&request.body));
         return Ok(Climb::Done(Fitted {
             body,
+            outputs: Vec::new(),
             report: ladder.report(Status::Unchanged, &arrived, Vec::new()),
         }));
     }
@@ -114,7 +116,11 @@ impl<'r, 'a> Ladder<'r, 'a> {
         let mut changes = write::changes(&history, &plan);
         changes.extend(self.passages.changes(&ranks));
         let status = if changes.is_empty() { Status::Unchanged } else { Status::Fitted };
-        Ok(Fitted { body: Cow::Owned(history.into_body()), report: self.report(status, &after, changes) })
+        Ok(Fitted {
+            body: Cow::Owned(history.into_body()),
+            outputs: named_outputs(self.request, &plan),
+            report: self.report(status, &after, changes),
+        })
     }
 
     fn may(&self, rung: Rung) -> bool {

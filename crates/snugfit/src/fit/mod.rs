@@ -2,10 +2,12 @@
 
 mod fitting;
 mod ladder;
+mod outputs;
 
 use std::borrow::Cow;
 
 pub use self::fitting::{Fitting, Progress, fit_with_summaries};
+pub use self::outputs::NamedOutput;
 use crate::findings::findings;
 use crate::passages::Ranking;
 use crate::plan::Steps;
@@ -20,6 +22,8 @@ pub struct Fitted<'a> {
     pub body: Cow<'a, str>,
     /// What changed, and what was noticed.
     pub report: Report,
+    /// The outputs whose handles the body's markers name. Empty without [`Options::has_store`].
+    pub outputs: Vec<NamedOutput<'a>>,
 }
 
 /// Brings a request within its token budget. `body` is a request in JSON, or a bare array of messages.

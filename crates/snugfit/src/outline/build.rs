@@ -10,6 +10,7 @@ use crate::json::Json;
 use crate::marker::{self, DATA_KEY, MANY};
 use crate::model::{Host, Pricer, Resolved, Run};
 use crate::note::{self, Note};
+use crate::output::{self, Handle, is_read_more};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
 use crate::{Format, Invalid, Options};
@@ -29,26 +30,29 @@ impl Head {
         let host = (format == Format::Ollama).then_some(Host::Local);
         let resolved = Resolved::new(model_name.as_deref().unwrap_or_default(), host, &options.models);
         let pricer = Pricer::new(resolved.model, options.tokenizer.clone(), resolved.host, format, &preamble);
+        let names_handles =
+            options.has_store && preamble.tools.iter().any(|tool| is_read_more(&tool.name.text()));
         Ok(Self {
             format,
             candidates,
             model_name,
             resolved,
-            context: Key::of_value(&(format, &pricer)),
+            context: Key::of_value(&(format, &pricer, names_handles)),
             instructions: Cost::new(pricer.instructions(&preamble), 0),
             instructions_field: preamble.instructions_field,
             tools: Cost::new(pricer.tools(&preamble), 0),
             max_output: preamble.max_output,
             served_window: preamble.served_window,
             elsewhere: preamble.elsewhere,
-            slots: Slots::new(&pricer),
+            slots: Slots::new(&pricer, names_handles.then_some(Handle::WIDEST)),
+            names_handles,
             pricer,
         })
     }
 }
 
 impl Slots {
-    fn new(pricer: &Pricer) -> Self {
+    fn new(pricer: &Pricer, handle: Option<Handle>) -> Self {
         // Text counts a little differently beside other text, or wrapped in JSON.
         const SEAMS: u64 = 6;
 
@@ -56,9 +60,9 @@ impl Slots {
         let framing = pricer.message_framing(&Message::new(Role::User, Json::default(), Vec::new()))
             + pricer.run(Run { role: Role::User, entries: 1, calls: 0, results: 0 });
         Self {
-            stub: slot(&marker::cleared(MANY, None, ""))
+            stub: slot(&marker::cleared(MANY, handle, ""))
                 .max(slot(&marker::media_removed(MediaKind::Document))),
-            excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY, None)))
+            excerpt: slot(&marker::omitted(MANY as usize, "character", &marker::about_result(MANY, handle)))
                 .share(1.5),
             note: slot(&Note::longest_header()) + Weight::text(framing.at_most),
             label: slot(note::REQUEST_LABEL),
@@ -99,6 +103,11 @@ impl Item {
         item.charge(Block::History, Cost::new(head.pricer.message_framing(&message), 0));
         for part in &message.parts {
             item.add(part, &head.pricer);
+        }
+        for (result, scanned) in item.results.iter_mut().zip(message.results()).filter(|_| head.names_handles)
+        {
+            let text = output_text(&scanned.parts);
+            result.source = (!text.is_empty()).then(|| output::Source::of(&text, result.cost.tokens));
         }
         Ok(item)
     }
@@ -164,7 +173,14 @@ impl Item {
                 _ => false,
             };
         }
-        self.results.push(ToolResult { id: id(result.id), cost, batched, running: result.running, fixed });
+        self.results.push(ToolResult {
+            id: id(result.id),
+            cost,
+            batched,
+            running: result.running,
+            fixed,
+            source: None,
+        });
     }
 
     fn observe(&mut self, part: &Part<'_>) {
@@ -190,6 +206,15 @@ pub(crate) fn part_cost(part: &Part<'_>, pricer: &Pricer) -> Cost {
     cost.weight.images =
         u64::from(matches!(&part.kind, Kind::Media(media) if media.kind == MediaKind::Image));
     cost
+}
+
+/// The texts of a tool result, with a line break between them.
+pub(crate) fn output_text<'p, 'a: 'p>(parts: impl IntoIterator<Item = &'p Part<'a>>) -> String {
+    let texts = parts.into_iter().filter_map(|part| match part.kind {
+        Kind::Text(value) | Kind::Data(value) => Some(value.text_or_raw()),
+        _ => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
 }
 
 /// A user's own words in a message, without any note.

@@ -6,13 +6,14 @@ mod tally;
 
 use std::sync::Arc;
 
-pub(crate) use self::build::{own_words, part_cost};
+pub(crate) use self::build::{output_text, own_words, part_cost};
 pub(crate) use self::runs::runs;
 pub(crate) use self::tally::Tally;
 use crate::cache::{Footprint, Key};
 use crate::format::Candidates;
 pub(crate) use crate::format::scanned::Role;
 use crate::model::{Pricer, Resolved};
+use crate::output::Source;
 use crate::report::Blocks;
 use crate::size::{Cost, Size, Weight};
 use crate::{Format, Place};
@@ -58,6 +59,8 @@ pub(crate) struct Head {
     /// Fields that bring in content which the body does not hold.
     pub elsewhere: Vec<&'static str>,
     pub slots: Slots,
+    /// Whether the model can use a handle: a store is attached, and `read_more` is offered.
+    pub names_handles: bool,
 }
 
 impl Head {
@@ -148,6 +151,8 @@ pub(crate) struct ToolResult {
     pub running: bool,
     /// Whether it must stay as it is, or is a stub already.
     pub fixed: bool,
+    /// The output that a marker in its place names, where handles are named.
+    pub source: Option<Source>,
 }
 
 impl ToolResult {

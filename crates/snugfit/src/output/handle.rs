@@ -17,6 +17,9 @@ const BYTES: usize = 10;
 pub struct Handle([u8; BYTES]);
 
 impl Handle {
+    /// The one that takes the most tokens, as no two of its digits merge.
+    pub(crate) const WIDEST: Self = Self([0x1a; BYTES]);
+
     /// The handle of this output.
     pub fn of(output: &[u8]) -> Self {
         Self::from_digest(blake3::hash(output))

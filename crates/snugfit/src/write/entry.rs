@@ -6,6 +6,7 @@ use super::parts::PartWriter;
 use crate::format::scanned::{Kind, Message, Part};
 use crate::json::{Document, Json};
 use crate::outline::{Head, Item};
+use crate::output::{Handle, Source};
 use crate::plan::{Edit, InputCut, ResultCut};
 use crate::shorten::Style;
 use crate::size::Weight;
@@ -14,9 +15,9 @@ use crate::{Invalid, marker};
 /// What to do to a group of parts: those of one tool result, or a user's own.
 #[derive(Clone, Copy)]
 enum Cut<'e> {
-    Cap(Weight),
+    Cap(Weight, Option<Source>),
     /// With the tokens that go.
-    Clear(Weight, u64),
+    Clear(Weight, u64, Option<Handle>),
     Input(&'e InputCut),
     DropMedia,
     DropPassages,
@@ -32,7 +33,7 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
     let mut writer = PartWriter::new(entry.raw(), head, edit);
     for (parts, cut) in cuts.iter().filter(|(parts, _)| parts.iter().any(|part| part.is_attached())) {
         let limit = match cut {
-            Cut::Cap(limit) | Cut::Input(InputCut { limit, .. }) => *limit,
+            Cut::Cap(limit, _) | Cut::Input(InputCut { limit, .. }) => *limit,
             _ => Weight::default(),
         };
         writer.detach(entry, &message, parts, limit);
@@ -44,9 +45,9 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
     let mut writer = PartWriter::new(entry.raw(), head, edit);
     for (parts, cut) in cuts {
         match cut {
-            Cut::Cap(limit) => writer.shorten(&parts, limit, Style::ToolOutput, None),
-            Cut::Clear(limit, tokens) => writer.clear(&parts, limit, tokens),
-            Cut::Input(cut) => writer.shorten(&parts, cut.limit, Style::Prose, cut.summary.as_deref()),
+            Cut::Cap(limit, source) => writer.shorten(&parts, limit, Style::ToolOutput, None, source),
+            Cut::Clear(limit, tokens, handle) => writer.clear(&parts, limit, tokens, handle),
+            Cut::Input(cut) => writer.shorten(&parts, cut.limit, Style::Prose, cut.summary.as_deref(), None),
             Cut::DropPassages => writer.replace_all(&parts, &marker::passages_omitted(parts.len())),
             Cut::DropMedia => writer.drop_media(&parts),
         }
@@ -63,9 +64,12 @@ pub(super) fn edit(entry: Json<'_>, item: &Item, edit: &Edit, head: &Head) -> Re
 fn cuts<'m, 'a>(message: &'m Message<'a>, item: &Item, edit: &'m Edit) -> Vec<(Vec<&'m Part<'a>>, Cut<'m>)> {
     let results: Vec<_> = message.results().collect();
     let on_results = edit.results.iter().map(|&(position, cut)| {
+        let result = &item.results[position];
         let cut = match cut {
-            ResultCut::Cap(limit) => Cut::Cap(limit),
-            ResultCut::Clear(limit) => Cut::Clear(limit, item.results[position].cost.tokens),
+            ResultCut::Cap(limit) => Cut::Cap(limit, result.source),
+            ResultCut::Clear(limit) => {
+                Cut::Clear(limit, result.cost.tokens, result.source.map(|source| source.handle))
+            }
         };
         (results[position].parts.iter().collect(), cut)
     });

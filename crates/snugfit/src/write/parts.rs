@@ -7,7 +7,8 @@ use crate::format::scanned::{Kind, Message, Part};
 use crate::json::{Document, Json, Splice, quote};
 use crate::marker::{self, DATA_KEY};
 use crate::note::Note;
-use crate::outline::{Head, part_cost};
+use crate::outline::{Head, output_text, part_cost};
+use crate::output::{Handle, Source};
 use crate::plan::Edit;
 use crate::shorten::{Style, names, shorten};
 use crate::size::{Cost, Weight};
@@ -76,15 +77,11 @@ impl<'a> PartWriter<'a> {
     }
 
     /// Leaves a stub for output of `tokens`, which lists its ids and paths as far as `limit` goes.
-    pub fn clear(&mut self, parts: &[&Part<'_>], limit: Weight, tokens: u64) {
+    pub fn clear(&mut self, parts: &[&Part<'_>], limit: Weight, tokens: u64, handle: Option<Handle>) {
         /// What the words that introduce the list take.
         const LEAD: u64 = 4;
         let mut room = (limit - self.head.slots.stub).tokens.saturating_sub(LEAD);
-        let texts = parts.iter().filter(|_| room > 0).filter_map(|part| match part.kind {
-            Kind::Text(value) | Kind::Data(value) => Some(value.text_or_raw()),
-            _ => None,
-        });
-        let output = texts.collect::<Vec<_>>().join("\n");
+        let output = output_text(parts.iter().copied().filter(|_| room > 0));
         let mut named = String::new();
         for name in names(&output) {
             let name = [" ", name].concat();
@@ -92,7 +89,7 @@ impl<'a> PartWriter<'a> {
             room = rest;
             named.push_str(&name);
         }
-        self.replace_all(parts, &marker::cleared(tokens, None, &named));
+        self.replace_all(parts, &marker::cleared(tokens, handle, &named));
     }
 
     pub fn drop_media(&mut self, parts: &[&Part<'_>]) {
@@ -104,7 +101,14 @@ impl<'a> PartWriter<'a> {
     }
 
     /// Brings `parts` within `limit`. Texts share the room, and anything else stays or goes whole.
-    pub fn shorten(&mut self, parts: &[&Part<'_>], limit: Weight, style: Style, summary: Option<&str>) {
+    pub fn shorten(
+        &mut self,
+        parts: &[&Part<'_>],
+        limit: Weight,
+        style: Style,
+        summary: Option<&str>,
+        source: Option<Source>,
+    ) {
         // A note is no part of the message that hosts it.
         let parts: Vec<(&Part<'_>, Cost)> =
             parts.iter().map(|&part| (part, self.own_cost(part, style))).collect();
@@ -112,7 +116,10 @@ impl<'a> PartWriter<'a> {
         let about = if style == Style::Prose {
             marker::about_input(tokens, None)
         } else {
-            marker::about_result(tokens, None)
+            marker::about_result(
+                source.map_or(tokens, |source| source.tokens),
+                source.map(|source| source.handle),
+            )
         };
         // The first gap holds the summary, and has that much more room.
         let mut summary = summary.map(|summary| {
