@@ -1,5 +1,6 @@
 //! End-to-end tests: each runs the `snugfit` binary as a user would.
 
+mod cap;
 mod count;
 mod fit;
 mod input;

@@ -44,7 +44,8 @@ impl FromStr for Handle {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let text = text.trim_matches(|character: char| !character.is_alphanumeric());
         let digits = text.strip_prefix(PREFIX).unwrap_or(text);
-        let number = u128::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 2 * BYTES);
+        let is_hex = digits.len() == 2 * BYTES && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let number = u128::from_str_radix(digits, 16).ok().filter(|_| is_hex);
         let why = "expected out_ and 20 hex digits, copied from a [snugfit: ...] marker";
         let bytes = number.ok_or_else(|| Invalid::new(InvalidKind::Option, "handle", why))?.to_be_bytes();
         Ok(Self(std::array::from_fn(|index| bytes[bytes.len() - BYTES + index])))
@@ -81,8 +82,20 @@ impl Source {
     fn answered(text: &str, tokens: u64) -> Option<Self> {
         const FOOTER_WITHIN: usize = 500;
         let end = &text[text.floor_char_boundary(text.len().saturating_sub(FOOTER_WITHIN))..];
-        let (handle, _) = end.rsplit_once(super::answer::FOOTER)?.1.split_once(':')?;
-        Some(Self { handle: handle.parse().ok()?, is_whole: false, tokens })
+        let (handle, what) = end.rsplit_once(super::answer::FOOTER)?.1.split_once(": ")?;
+        let number = |word: &str| word.parse::<usize>().ok();
+        let content = match what.split(' ').collect::<Vec<_>>()[..] {
+            ["bytes", start, "to", end, ..] => number(end)?.checked_sub(number(start)?)?,
+            [bytes, "bytes", ..] => number(bytes)?,
+            _ => 0,
+        };
+        // Escapes lengthen an answer. A text that is longer still has other output ahead of the answer.
+        let most = content.saturating_mul(if what.contains("xNN") { 5 } else { 2 });
+        (text.len().saturating_sub(FOOTER_WITHIN) <= most).then_some(Self {
+            handle: handle.parse().ok()?,
+            is_whole: false,
+            tokens,
+        })
     }
 
     /// A text that names several handles, or outweighs the output that it names, only quotes markers.

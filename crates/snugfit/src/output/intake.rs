@@ -54,7 +54,7 @@ impl Intake {
         let keep = || keep(handle).then_some(handle);
         let report = CapReport { bytes: self.size(), ..CapReport::default() };
         let sample = &self.head[..character_start(&self.head, SAMPLE_BYTES)];
-        let is_binary = sample.contains(&0) && str::from_utf8(sample).is_err();
+        let is_binary = is_binary(sample);
         let is_whole = self.size() == self.head.len() as u64;
         if is_whole && !is_binary {
             let text = readable(&self.head);
@@ -100,6 +100,12 @@ impl Intake {
         let gap = marker(self.size() - (shown + tail.len()) as u64);
         [head.as_str(), if head.ends_with('\n') { "" } else { "\n" }, &gap, "\n", &readable(tail)].concat()
     }
+}
+
+/// Text may have a few zero bytes, as from `find -print0`.
+fn is_binary(sample: &[u8]) -> bool {
+    let zeros = memchr::memchr_iter(0, sample).count();
+    zeros > sample.len() / 4 || (zeros > 0 && str::from_utf8(sample).is_err())
 }
 
 /// At most the last `length` bytes, from the start of a line if that gives up little.

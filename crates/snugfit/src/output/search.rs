@@ -154,8 +154,12 @@ impl<'a> Matches<'a> {
             };
             return Answer::new(*handle, String::new(), &what, None);
         };
-        let what = |last: u64| format!("matches {} to {last} of {count}{loss}", offset + 1);
-        let room = budget.room_beside(&Answer::new(*handle, String::new(), &what(count), Some(count)).footer);
+        let what = |bytes: usize, last: u64| {
+            format!("{bytes} bytes with matches {} to {last} of {count}{loss}", offset + 1)
+        };
+        let room = budget.room_beside(
+            &Answer::new(*handle, String::new(), &what(self.text.len(), count), Some(count)).footer,
+        );
         let length = prefix_within(&self.text, room, |text| budget.count(text));
         let shown = self.ends.partition_point(|&end| end <= length).max(1);
         self.text.truncate(self.ends[shown - 1] - 1);
@@ -166,6 +170,7 @@ impl<'a> Matches<'a> {
             self.text = budget.shorten(&self.text, tokens, room, "");
         }
         let last = offset + shown as u64;
-        Answer::new(*handle, self.text, &what(last), (last < count).then_some(last))
+        let what = what(self.text.len(), last);
+        Answer::new(*handle, self.text, &what, (last < count).then_some(last))
     }
 }

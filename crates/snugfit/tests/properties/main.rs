@@ -5,5 +5,6 @@
 
 mod case;
 mod growing;
+mod handles;
 mod mangled;
 mod single;
