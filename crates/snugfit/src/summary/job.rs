@@ -1,7 +1,10 @@
 //! Writing one summary: piece by piece, each building on the last.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::{Outcome, Summarizer, SummaryRequest};
 use crate::cache::Key;
@@ -103,12 +106,11 @@ impl Job {
         let so_far = if so_far.is_empty() {
             String::new()
         } else {
-            format!("<summary_so_far>\n{so_far}\n</summary_so_far>\n")
+            format!("<summary_so_far>\n{}\n</summary_so_far>\n", enclosed(so_far))
         };
         let message = |piece: &str| {
-            // The text stays inside its delimiter, and the last word is ours.
-            let piece = piece.replace("</text", "<\\/text");
-            format!("{so_far}<text>\n{piece}\n</text>\nWrite the summary now.")
+            // The last word is ours.
+            format!("{so_far}<text>\n{}\n</text>\nWrite the summary now.", enclosed(piece))
         };
         let room = summarizer.window.saturating_sub(count(&instructions) + self.slot + Self::FRAMING);
         let frame = count(&message(""));
@@ -122,6 +124,13 @@ impl Job {
             blake3::hash(format!("{} {}", digest.map(|hex| hex.to_string()).join(" "), self.slot).as_bytes());
         (SummaryRequest { key: key.to_hex().to_string(), instructions, text, max_tokens: self.slot }, taken)
     }
+}
+
+/// `text`, made unable to close either of the delimiters in a call.
+fn enclosed(text: &str) -> Cow<'_, str> {
+    static CLOSING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)<\s*/\s*(text|summary_so_far)").expect("the pattern is valid"));
+    CLOSING.replace_all(text, r"<\/$1")
 }
 
 fn instructions(subject: Subject, slot: u64) -> String {

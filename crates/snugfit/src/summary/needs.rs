@@ -116,11 +116,18 @@ impl Summaries<'_> {
         }
         let written =
             |(number, &key): (usize, &Key)| Some((number + 1, self.summarizer.0.remembered.get(key)?.ok()?));
-        let (done, so_far) = keys.iter().enumerate().rev().find_map(written).unwrap_or((0, stored));
+        let (done, mut so_far) = keys.iter().enumerate().rev().find_map(written).unwrap_or((0, stored));
         let segment = |(entries, &key): (&Vec<usize>, _)| {
             Ok(Segment { key, text: transcript::of(self.request, entries)? })
         };
-        let rest = segments.iter().zip(&keys).skip(done).map(segment).collect::<Result<_, Invalid>>()?;
+        let mut rest: VecDeque<Segment> =
+            segments.iter().zip(&keys).skip(done).map(segment).collect::<Result<_, Invalid>>()?;
+        // A stored summary may come from a summariser with a larger window. Then it is read as text.
+        if self.summarizer.0.pricer.text(&so_far).at_most > self.summarizer.0.window / 3
+            && let Some(next) = rest.front_mut()
+        {
+            next.text = format!("{}\n{}", std::mem::take(&mut so_far), next.text);
+        }
         Ok(self.job(Subject::History, self.slot, key, rest, so_far))
     }
 
