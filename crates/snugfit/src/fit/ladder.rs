@@ -58,7 +58,8 @@ pub(super) fn climb<'a>(
 
     let mut ladder = Ladder::new(request, summaries)?;
     let limit = ladder.budget.weight();
-    if ladder.passages.len() == 0 && ladder.arrived.weight.fits(limit) {
+    // Even an empty list of passages says that earlier turns had some, which their thinking saw.
+    if request.options.passages.is_none() && ladder.arrived.weight.fits(limit) {
         let (arrived, body) = (ladder.arrived, write::unchanged(&request.body));
         return Ok(Climb::Done(Fitted {
             body,
@@ -166,12 +167,29 @@ impl<'r, 'a> Ladder<'r, 'a> {
         plan(&self.steps, limits)
     }
 
+    /// At most how many items were made by calls that needed no cut. With passages that are smaller
+    /// than their reserve, the replay cuts sooner than those calls did.
+    fn sent_whole(&self) -> usize {
+        let (outline, limit) = (&self.request.outline, self.budget.weight());
+        let reserve = limit.share(self.request.options.policy.passage_reserve).tokens;
+        let mut sent = outline.head_weight().tokens + self.passages.cost().weight.tokens.min(reserve);
+        let was_sent = outline.items.iter().take_while(|item| {
+            let fitted = sent <= limit.tokens;
+            sent += item.weight.tokens;
+            fitted
+        });
+        was_sent.count()
+    }
+
     /// The history, the ranks of the passages in it, and its size.
     fn write(&self, plan: &mut Plan) -> Result<(History<'r>, Vec<usize>, Tally), Invalid> {
         let (outline, limit) = (&self.request.outline, self.budget.weight());
         if self.request.options.passages.is_some() {
             // The passages of earlier turns are not in this history, so their thinking is stale.
             plan.drop_bound_reasoning(outline, self.steps.latest_request().unwrap_or(0));
+            if plan.is_replayed {
+                plan.drop_bound_reasoning(outline, self.sent_whole());
+            }
         }
         let mut history = History::write(self.request, plan)?;
         let mut bare = history.tally();
@@ -179,13 +197,16 @@ impl<'r, 'a> Ladder<'r, 'a> {
             return Ok((history, Vec::new(), bare));
         }
         let mut ranks: Vec<usize> = (0..self.passages.len()).collect();
-        if self.may(Rung::Passages) && !(bare.weight + self.passages.cost().weight).fits(limit) {
+        let is_starved = self.request.options.policy.passage_reserve == 0.0 && plan.cuts_history();
+        if is_starved
+            || (self.may(Rung::Passages) && !(bare.weight + self.passages.cost().weight).fits(limit))
+        {
             // Which passages fit changes from call to call, and so does the prefix behind them.
             if plan.drop_bound_reasoning(outline, outline.items.len()) {
                 history = History::write(self.request, plan)?;
                 bare = history.tally();
             }
-            ranks = self.passages.best_within(limit - bare.weight);
+            ranks = if is_starved { Vec::new() } else { self.passages.best_within(limit - bare.weight) };
         }
         loop {
             let mut with_passages = history.clone();

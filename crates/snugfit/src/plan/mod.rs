@@ -41,12 +41,22 @@ pub(crate) struct Plan {
     pub note: Option<NotePlan>,
     /// The latest user message.
     latest: Option<Quote>,
+    /// Whether it comes from the replay, which is skipped for a request that fits.
+    pub is_replayed: bool,
 }
 
 impl Plan {
     pub fn keeping_all(outline: &Outline) -> Self {
         let kept = (0..outline.items.len()).map(|index| Kept { index, edit: Edit::default() }).collect();
-        Self { kept, note: None, latest: None }
+        Self { kept, note: None, latest: None, is_replayed: false }
+    }
+
+    /// Whether it drops steps, or clears results or media.
+    pub fn cuts_history(&self) -> bool {
+        let clears = |edit: &Edit| {
+            edit.drop_media || edit.results.iter().any(|(_, cut)| matches!(cut, ResultCut::Clear(_)))
+        };
+        self.note.is_some() || self.kept.iter().any(|kept| clears(&kept.edit))
     }
 
     /// How the latest user message is shortened, if it is.

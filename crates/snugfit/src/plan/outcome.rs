@@ -36,7 +36,7 @@ impl Replay<'_> {
             summary: None,
         });
         let latest = self.request.map(|request| request.quote).or(self.ledger.steps.task.map(Quote::Item));
-        Plan { kept, note, latest }
+        Plan { kept, note, latest, is_replayed: true }
     }
 
     /// The items that each cut passed. Those that it spared for a while are among them, so that a
