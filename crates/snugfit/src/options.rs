@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use snugfit_tokens::TokenizerFile;
 
 use crate::json::{Document, Json};
-use crate::{Format, Invalid, InvalidKind, ModelOverride, Passage, Policy};
+use crate::{Format, Invalid, InvalidKind, MAX_BODY_BYTES, ModelOverride, Passage, Policy};
 
 const NAMES: &str = "budget, window, model, models, max_bytes, max_images, format, strict, \
     cut_user_input, pin, passages, stop_after, result_share, history_share, quote_share, passage_reserve, \
@@ -127,6 +127,21 @@ impl Options {
             _ => return Err(fault(format!("unknown option; the options are {NAMES}"))),
         }
         Ok(())
+    }
+}
+
+impl Passage {
+    /// Reads a JSON array of passages, as the `passages` option takes it.
+    ///
+    /// # Errors
+    /// If it is anything else, or is over [`MAX_BODY_BYTES`].
+    pub fn list_from_json(json: impl AsRef<[u8]>) -> Result<Vec<Self>, Invalid> {
+        if json.as_ref().len() > MAX_BODY_BYTES {
+            return Err(fault(format!("the passages are over {} MiB", MAX_BODY_BYTES >> 20)));
+        }
+        let text = str::from_utf8(json.as_ref()).map_err(|error| fault(error.to_string()))?;
+        serde_json::from_str::<IgnoredAny>(text).map_err(|error| fault(format!("not JSON: {error}")))?;
+        passages(Document::parse(text).ok_or_else(|| fault("expected an array of passages"))?.root())
     }
 }
 

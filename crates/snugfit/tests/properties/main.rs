@@ -6,5 +6,6 @@
 mod case;
 mod growing;
 mod handles;
+mod ladder;
 mod mangled;
 mod single;

@@ -1,0 +1,107 @@
+//! Each rung, their order, and the settings that change them.
+
+mod passages;
+mod policy;
+mod rungs;
+mod search_results;
+mod summaries;
+
+use serde_json::{Value, json};
+use snugfit::{ChangeKind, Error, Fitted, Options, Passage, Report};
+
+const BUDGET: u64 = 2000;
+
+/// About `tokens` tokens, in lines that each hold `name` and their number.
+fn prose(name: &str, tokens: usize) -> String {
+    let lines = (0..tokens / 12).map(|line| format!("{name} line {line}: the ferry leaves at nine."));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn say(role: &str, content: impl Into<Value>) -> Value {
+    json!({"role": role, "content": content.into()})
+}
+
+/// A task, then `turns` replies of about 200 tokens, each with a question after it.
+fn chat(turns: usize) -> Vec<Value> {
+    let turn =
+        |n| [say("assistant", prose(&format!("reply{n}"), 200)), say("user", format!("Question {n}?"))];
+    [say("user", "Plan my trip.")].into_iter().chain((0..turns).flat_map(turn)).collect()
+}
+
+/// A task, then a step for each tool, with a result of so many tokens.
+fn agent(steps: &[(&str, usize)]) -> Vec<Value> {
+    let step = |(n, &(tool, tokens)): (usize, &(&str, usize))| {
+        let id = format!("call{n}");
+        let call = json!({"id": id, "type": "function", "function": {"name": tool, "arguments": "{}"}});
+        let output = prose(&format!("result{n}"), tokens);
+        [
+            json!({"role": "assistant", "tool_calls": [call]}),
+            json!({"role": "tool", "tool_call_id": id, "content": output}),
+        ]
+    };
+    [say("user", "Plan my trip.")].into_iter().chain(steps.iter().enumerate().flat_map(step)).collect()
+}
+
+/// Passages of about 100 tokens, with the ids `p0`, `p1` and so on, from best to worst.
+fn passages(count: usize) -> Value {
+    let passage =
+        |n| json!({"id": format!("p{n}"), "score": -(n as f64), "text": prose(&format!("found{n}"), 100)});
+    (0..count).map(passage).collect()
+}
+
+fn body(messages: &[Value], options: Value) -> String {
+    json!({"model": "gpt-4o", "messages": messages, "snugfit": options}).to_string()
+}
+
+struct Outcome {
+    body: Value,
+    report: Report,
+}
+
+#[track_caller]
+fn fit(messages: &[Value], options: Value) -> Outcome {
+    Outcome::of(snugfit::fit(&body(messages, options), &Options::with_budget(BUDGET)))
+}
+
+fn is_refused(messages: &[Value], options: Value) -> bool {
+    matches!(snugfit::fit(&body(messages, options), &Options::with_budget(BUDGET)), Err(Error::Overflow(_)))
+}
+
+impl Outcome {
+    /// Checks the budget by a fresh count.
+    #[track_caller]
+    fn of(fitted: Result<Fitted<'_>, Error>) -> Self {
+        let Fitted { body, report, .. } = fitted.unwrap_or_else(|error| panic!("{error}"));
+        let options =
+            Options { model: report.model.clone(), format: Some(report.format), ..Options::default() };
+        assert!(snugfit::count(&*body, &options).unwrap().at_most <= report.budget, "{report}");
+        Self { body: serde_json::from_str(&body).unwrap(), report }
+    }
+
+    fn messages(&self) -> &[Value] {
+        self.body["messages"].as_array().unwrap()
+    }
+
+    fn text(&self, position: usize) -> &str {
+        self.messages()[position]["content"].as_str().unwrap()
+    }
+
+    fn has(&self, text: &str) -> bool {
+        let quoted = json!(text).to_string();
+        self.body.to_string().contains(&quoted[1..quoted.len() - 1])
+    }
+
+    /// The kinds of change, each once and in the order of the ladder.
+    fn kinds(&self) -> Vec<&str> {
+        let made = |kind: &&ChangeKind| self.report.changes.iter().any(|change| change.kind == **kind);
+        ChangeKind::ALL.iter().filter(made).map(|kind| kind.name()).collect()
+    }
+
+    fn dropped_ids(&self) -> Vec<&str> {
+        self.report.changes.iter().filter_map(|change| change.id.as_deref()).collect()
+    }
+}
+
+fn listed(passages: &Value) -> Vec<Passage> {
+    Passage::list_from_json(passages.to_string()).unwrap()
+}
