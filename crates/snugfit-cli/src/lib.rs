@@ -4,8 +4,10 @@ mod commands;
 mod flags;
 mod input;
 mod output;
+mod policy;
 mod requests;
 mod store_flags;
+mod summarizer;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

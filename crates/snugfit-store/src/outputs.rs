@@ -105,7 +105,16 @@ impl<'a> Outputs<'a> {
         body: &'b (impl AsRef<[u8]> + ?Sized),
         options: &Options,
     ) -> Result<(Fitted<'b>, Option<StoreError>), Error> {
-        let fit = |has_store| snugfit::fit(body, &Options { has_store, ..options.clone() });
+        self.fit_by(options, |options| snugfit::fit(body, options))
+    }
+
+    /// Like [`fit`](Self::fit), around another way to fit, such as one with summaries.
+    pub fn fit_by<'b>(
+        &self,
+        options: &Options,
+        fit: impl Fn(&Options) -> Result<Fitted<'b>, Error>,
+    ) -> Result<(Fitted<'b>, Option<StoreError>), Error> {
+        let fit = |has_store| fit(&Options { has_store, ..options.clone() });
         match fit(true) {
             Ok(fitted) => match self.keep_named(&fitted.outputs) {
                 Ok(()) => Ok((fitted, None)),

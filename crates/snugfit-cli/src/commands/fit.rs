@@ -1,17 +1,21 @@
 //! `snugfit fit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use snugfit::{Error, Fitted, Invalid, Options};
+use anyhow::{Context, Result, ensure};
+use snugfit::{Error, Fitted, Invalid, Options, Passage};
+use snugfit_proxy::HttpSummarizer;
 use snugfit_store::{Outputs, SqliteStore};
+use tokio::runtime::{self, Runtime};
 
 use crate::Exit;
 use crate::flags::{ModelFlags, StreamFlags};
 use crate::input::Input;
 use crate::output::Output;
+use crate::policy::PolicyFlags;
 use crate::requests::{Handler, Outcome, serve};
 use crate::store_flags::StoreFlags;
+use crate::summarizer::SummarizerFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -38,6 +42,9 @@ pub(crate) struct Args {
     /// Keep these messages whole, with their steps: positions from 0, as in 2,5
     #[arg(long, value_name = "N", value_delimiter = ',')]
     pin: Vec<usize>,
+    /// Retrieved text to place ahead of the question: a JSON file, as in [{"text": "…", "score": 0.9}]
+    #[arg(long, value_name = "FILE")]
+    passages: Option<PathBuf>,
     /// Write each request's report to this file, as a line of JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -48,45 +55,67 @@ pub(crate) struct Args {
     store_flags: StoreFlags,
     #[command(flatten)]
     stream: StreamFlags,
+    #[command(flatten)]
+    policy: PolicyFlags,
+    #[command(flatten)]
+    summarizer: SummarizerFlags,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let Args {
+    let Args { budget, window, max_bytes, max_images, strict, cut_user_input, pin, report, stream, .. } =
+        args;
+    let passages = args.passages.map(|path| read_passages(&path, report.as_deref())).transpose()?;
+    let options = Options {
         budget,
         window,
         max_bytes,
         max_images,
-        model,
         strict,
         cut_user_input,
         pin,
-        report,
-        store,
-        store_flags,
-        stream,
-    } = args;
-    let options =
-        Options { budget, window, max_bytes, max_images, strict, cut_user_input, pin, ..model.options()? };
+        passages,
+        policy: args.policy.into(),
+        ..args.model.options()?
+    };
+    let summarizer = match args.summarizer.summarizer(&options, &args.store_flags)? {
+        Some(summarizer) => Some((summarizer, runtime::Builder::new_current_thread().enable_all().build()?)),
+        None => None,
+    };
     let input = Input::open(stream.file.as_deref())?;
     let mut output = Output::new();
     if let Some(path) = &report {
         output.report_to(path, &input)?;
     }
-    let store = (store || store_flags.names_file()).then(|| store_flags.store()).transpose()?;
-    serve(&Fit { options, store, jsonl: stream.jsonl }, &stream, input, output)
+    let store =
+        (args.store || args.store_flags.names_file()).then(|| args.store_flags.store()).transpose()?;
+    serve(&Fit { options, store, summarizer, jsonl: stream.jsonl }, &stream, input, output)
+}
+
+fn read_passages(path: &Path, report: Option<&Path>) -> Result<Vec<Passage>> {
+    let mut input = Input::open(Some(path))?;
+    ensure!(
+        !report.is_some_and(|report| input.is_file(report)),
+        "--report would overwrite the passages; name another file"
+    );
+    Passage::list_from_json(input.read_all()?).with_context(|| format!("--passages {}", path.display()))
 }
 
 struct Fit {
     options: Options,
     store: Option<SqliteStore>,
+    summarizer: Option<(HttpSummarizer, Runtime)>,
     jsonl: bool,
 }
 
 impl Handler for Fit {
     fn answer(&self, body: &[u8], output: &mut Output) -> Result<Outcome> {
+        let fit = |options: &Options| match &self.summarizer {
+            Some((summarizer, runtime)) => runtime.block_on(summarizer.fit(body, options)),
+            None => snugfit::fit(body, options),
+        };
         let fitted = match &self.store {
-            Some(store) => Outputs::new(store).fit(body, &self.options),
-            None => snugfit::fit(body, &self.options).map(|fitted| (fitted, None)),
+            Some(store) => Outputs::new(store).fit_by(&self.options, fit),
+            None => fit(&self.options).map(|fitted| (fitted, None)),
         };
         Ok(match fitted {
             Ok((Fitted { body, report, .. }, store_error)) => {

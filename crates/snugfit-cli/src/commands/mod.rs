@@ -12,7 +12,7 @@ use crate::Exit;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Fit a request into its token budget, or say what is too big
-    Fit(fit::Args),
+    Fit(Box<fit::Args>),
     /// Count the tokens in a request
     Count(count::Args),
     /// Keep the system message and the newest messages: a plain sliding window
@@ -28,7 +28,7 @@ pub(crate) enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
-            Self::Fit(args) => fit::run(args),
+            Self::Fit(args) => fit::run(*args),
             Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
             Self::Cap(args) => cap::run(args),

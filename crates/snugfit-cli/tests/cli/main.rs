@@ -5,7 +5,10 @@ mod count;
 mod fit;
 mod input;
 mod jsonl;
+mod mock;
 mod models;
+mod policy;
+mod summaries;
 mod tokenizer;
 mod window;
 

@@ -1,0 +1,52 @@
+//! The HTTP client for everything that snugfit sends. It follows no redirect and uses no proxy.
+
+use std::error::Error;
+use std::io;
+use std::sync::{Arc, LazyLock};
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use rustls::{ClientConfig, RootCertStore};
+
+/// Clones share their connections.
+pub(crate) type Client = legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
+
+/// The system's roots cover private authorities, and Mozilla's cover containers that have none.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
+static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    if roots.is_empty() {
+        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    }
+    ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .with_safe_default_protocol_versions()
+        .expect("ring supports the default versions")
+        .with_root_certificates(roots)
+        .with_no_client_auth()
+});
+
+pub(crate) fn client() -> Client {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let connector = HttpsConnectorBuilder::new()
+        .with_tls_config(TLS.clone())
+        .https_or_http()
+        .enable_http1()
+        .wrap_connector(tcp);
+    legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector)
+}
+
+/// The root cause of a failed exchange. It comes from the network stack, so it holds no header or body.
+pub(crate) fn cause(error: &(dyn Error + 'static)) -> String {
+    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    match root.downcast_ref::<io::Error>() {
+        // The system's own wording differs from one machine to the next.
+        Some(error) if error.raw_os_error().is_some() => error.kind().to_string(),
+        _ => root.to_string(),
+    }
+}
