@@ -1,5 +1,6 @@
 //! How much a request may hold: tokens by its provider's rule, and bytes and images.
 
+use crate::fit::Conditions;
 use crate::marker::Thousands;
 use crate::model::{Family, Host, Limits};
 use crate::outline::Head;
@@ -18,20 +19,37 @@ pub(crate) struct Budget {
     pub source: BudgetSource,
     bytes: Option<u64>,
     images: Option<u64>,
+    /// Whether the request is held to it, or only measured against it.
+    is_enforced: bool,
 }
 
 impl Budget {
-    pub fn new(head: &Head, options: &Options) -> Result<Self, Invalid> {
-        let (tokens, source) = match options.budget {
-            Some(tokens) => (tokens, BudgetSource::Budget),
-            None => derive(head, options)?,
+    pub fn new(head: &Head, options: &Options, conditions: &Conditions) -> Result<Self, Invalid> {
+        let stated = match options.budget {
+            Some(tokens) => Ok((tokens, BudgetSource::Budget)),
+            None => derive(head, options.window, conditions.served_window),
         };
+        let stated = match stated {
+            Err(invalid) if invalid.kind == InvalidKind::UnknownWindow && conditions.may_lack_window => None,
+            stated => Some(stated?),
+        };
+        let (tokens, source) = lowered(stated, head, conditions).unwrap_or((0, BudgetSource::Unknown));
+        let is_left_to_provider = conditions.is_managed && options.budget.is_none();
+        let is_enforced = source != BudgetSource::Unknown && !conditions.never_cuts && !is_left_to_provider;
         let (bytes, images) = provider_limits(head).unzip();
-        Ok(Self { tokens, source, bytes: options.max_bytes.or(bytes), images: options.max_images.or(images) })
+        Ok(Self {
+            tokens,
+            source,
+            bytes: options.max_bytes.or(bytes),
+            images: options.max_images.or(images),
+            is_enforced,
+        })
     }
 
     pub fn weight(self) -> Weight {
-        let bounded = |limit: Option<u64>| limit.map_or(Weight::ENDLESS, |limit| limit.min(Weight::ENDLESS));
+        let bounded = |limit: Option<u64>| {
+            limit.filter(|_| self.is_enforced).map_or(Weight::ENDLESS, |limit| limit.min(Weight::ENDLESS))
+        };
         Weight {
             tokens: bounded(Some(self.tokens)),
             bytes: bounded(self.bytes),
@@ -40,9 +58,31 @@ impl Budget {
     }
 }
 
-fn derive(head: &Head, options: &Options) -> Result<(u64, BudgetSource), Invalid> {
+/// The stated budget, if any, lowered by what the provider's replies have taught.
+fn lowered(
+    stated: Option<(u64, BudgetSource)>,
+    head: &Head,
+    conditions: &Conditions,
+) -> Option<(u64, BudgetSource)> {
+    let learned = |tokens| (tokens, BudgetSource::Learned);
+    // A limit that leaves no room for the reply may be one on input alone.
+    let by_window = conditions.learned_window.and_then(|window| {
+        let limits = head.resolved.limits.with_window(window);
+        input_room(window, limits, head.max_output.unwrap_or(0)).or(input_room(window, limits, 0))
+    });
+    let lowest = |budgets: [Option<(u64, BudgetSource)>; 2]| {
+        budgets.into_iter().flatten().min_by_key(|&(tokens, _)| tokens)
+    };
+    let in_their_tokens = lowest([stated, by_window.map(learned)]);
+    let in_ours = in_their_tokens
+        .zip(conditions.percent)
+        .map(|((tokens, _), percent)| learned(tokens.saturating_mul(percent) / 100));
+    lowest([in_ours.or(in_their_tokens), conditions.ceiling.map(learned)])
+}
+
+fn derive(head: &Head, window: Option<u64>, served: Option<u64>) -> Result<(u64, BudgetSource), Invalid> {
     let known = head.resolved.limits;
-    let given = [(options.window, BudgetSource::Window), (head.served_window, BudgetSource::Server)];
+    let given = [(window, BudgetSource::Window), (head.served_window.or(served), BudgetSource::Server)];
     let given = given.into_iter().filter_map(|(window, source)| Some((window?, source)));
     let (limits, source) = match given.min_by_key(|(window, _)| *window) {
         Some((window, source)) => (known.with_window(window), source),

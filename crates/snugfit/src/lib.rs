@@ -16,6 +16,7 @@ mod breakdown;
 mod budget;
 mod cache;
 mod error;
+mod exchange;
 mod findings;
 mod fit;
 mod format;
@@ -29,6 +30,7 @@ pub mod output;
 mod passages;
 mod plan;
 mod policy;
+mod reply;
 mod report;
 mod request;
 mod shorten;
@@ -41,6 +43,9 @@ pub use snugfit_tokens::{TokenizerFile, TokenizerFileError};
 
 pub use crate::cache::clear_cache;
 pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
+pub use crate::exchange::{
+    Action, ErrorReply, Exchange, Lesson, Lessons, Outgoing, Route, Setting, Verdict, error_reply,
+};
 pub use crate::findings::incomplete_input;
 pub use crate::fit::{Fitted, Fitting, NamedOutput, Progress, count, fit, fit_with_summaries};
 pub use crate::format::Format;
@@ -48,6 +53,7 @@ pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub use crate::options::Options;
 pub use crate::passages::Passage;
 pub use crate::policy::{Policy, Rung};
+pub use crate::reply::{Cause, Diagnosis, diagnose};
 pub use crate::report::{
     BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding, FindingKind,
     LargeItem, OverLimit, Place, Report, Status,

@@ -24,6 +24,10 @@ pub(crate) fn cleared(tokens: u64, handle: Option<Handle>, names: &str) -> Strin
     format!("{CLEARED} {} tokens of old output{handle}{lead}{names}]", Thousands(tokens))
 }
 
+pub(crate) fn dropped_calls_named(names: &str) -> String {
+    format!("{PREFIX} the removed calls named{names}]")
+}
+
 pub(crate) fn media_removed(kind: MediaKind) -> String {
     format!("{PREFIX} {} removed to fit the context window]", kind.noun())
 }

@@ -33,8 +33,10 @@ impl<'a> Note<'a> {
     /// Splits a user's text into their own words and the note that ends it, if one does.
     pub fn split(text: &'a str) -> (&'a str, Option<Self>) {
         static HEADER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(HEADER_END));
-        let found = HEADER.find(text.as_bytes()).and_then(|end| {
-            let start = text[..end].rfind(PREFIX)?;
+        let found = HEADER.find_iter(text.as_bytes()).find_map(|end| {
+            // Only figures stand between the two, so the search back is short.
+            let near = text.floor_char_boundary(end.saturating_sub(64));
+            let start = near + text[near..end].rfind(PREFIX)?;
             let own = if start == 0 { "" } else { text[..start].strip_suffix(SEPARATOR)? };
             Some((own, Self::parse(&text[start + PREFIX.len()..end], &text[end + HEADER_END.len()..])?))
         });
@@ -44,6 +46,11 @@ impl<'a> Note<'a> {
     fn parse(figures: &str, quotes: &'a str) -> Option<Self> {
         let number = |digits: &str| digits.replace(',', "").parse::<u32>().ok().map(u64::from);
         let (messages, tokens) = figures.trim_start().split_once(" (")?;
+        if !quotes.is_empty()
+            && ![SUMMARY_LABEL, EARLIER_LABEL, REQUEST_LABEL].iter().any(|label| quotes.starts_with(label))
+        {
+            return None;
+        }
         let (earlier, request) = match quotes.split_once(REQUEST_LABEL) {
             Some((earlier, request)) => (earlier, Some(request)),
             None => (quotes, None),
@@ -93,5 +100,7 @@ mod tests {
     fn a_header_that_a_user_asks_about_is_their_own_text() {
         let text = format!("Why do I see{}? Tell me.", Note::longest_header());
         assert_eq!(Note::split(&text), (&*text, None));
+        let note = Note { messages: 2, tokens: 9, ..Note::default() };
+        assert_eq!(Note::split(&format!("{text}{SEPARATOR}{note}")), (&*text, Some(note)));
     }
 }

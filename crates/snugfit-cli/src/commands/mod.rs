@@ -2,6 +2,7 @@
 
 mod cap;
 mod count;
+mod diagnose;
 mod fit;
 mod models;
 mod page;
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Count(count::Args),
     /// Keep the system message and the newest messages: a plain sliding window
     Window(window::Args),
+    /// Tell a provider's overflow reply from its look-alikes, and read the limit in it
+    Diagnose(diagnose::Args),
     /// Pass a command's output on within a token budget, and keep all of it for `page`
     Cap(cap::Args),
     /// Read or search an output that was capped
@@ -31,6 +34,7 @@ impl Command {
             Self::Fit(args) => fit::run(*args),
             Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
+            Self::Diagnose(args) => diagnose::run(args),
             Self::Cap(args) => cap::run(args),
             Self::Page(args) => page::run(args),
             Self::Models(args) => models::run(args),

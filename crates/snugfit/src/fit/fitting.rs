@@ -1,7 +1,7 @@
 //! A fit that may stop to ask for a summary, so that sync and async hosts share one.
 
-use super::Fitted;
 use super::ladder::{Climb, climb};
+use super::{Conditions, Fitted};
 use crate::request::Request;
 use crate::summary::{Job, Outcomes};
 use crate::{Error, Options, Summarizer, SummaryRequest};
@@ -38,6 +38,17 @@ impl Fitting {
         body: &'a (impl AsRef<[u8]> + ?Sized),
         options: &Options,
     ) -> Result<Progress<'a>, Error> {
+        self.poll_under(body.as_ref(), options, &Conditions::default(), |_| {})
+    }
+
+    /// Polls under an exchange's conditions, and shows it the request once that is fitted.
+    pub(crate) fn poll_under<'a>(
+        &mut self,
+        body: &'a [u8],
+        options: &Options,
+        conditions: &Conditions,
+        inspect: impl FnOnce(&Request<'_, '_>),
+    ) -> Result<Progress<'a>, Error> {
         loop {
             if let Some(request) = self.job.as_mut().and_then(|job| job.poll()) {
                 return Ok(Progress::Summarize(request));
@@ -46,8 +57,12 @@ impl Fitting {
                 self.outcomes.finish(*job);
             }
             let summaries = self.summarizer.as_ref().map(|summarizer| (summarizer, &self.outcomes));
-            match climb(&Request::read(body.as_ref(), options)?, summaries)? {
-                Climb::Done(fitted) => return Ok(Progress::Done(fitted)),
+            let request = Request::read(body, options)?;
+            match climb(&request, conditions, summaries)? {
+                Climb::Done(fitted) => {
+                    inspect(&request);
+                    return Ok(Progress::Done(fitted));
+                }
                 Climb::Wants(job) => self.job = Some(job),
             }
         }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::outputs::named_outputs;
-use super::{Fitted, findings};
+use super::{Conditions, Fitted, findings};
 use crate::budget::Budget;
+use crate::model::Retention;
 use crate::outline::Tally;
 use crate::passages::Ranking;
 use crate::plan::{Limits, Plan, Refusal, Steps, plan};
@@ -13,7 +14,10 @@ use crate::request::Request;
 use crate::size::Weight;
 use crate::summary::{Job, Outcomes, Summaries};
 use crate::write::{self, History};
-use crate::{Change, ContextOverflow, Error, Finding, Invalid, Report, Rung, Status, Summarizer, breakdown};
+use crate::{
+    Change, ContextOverflow, Error, Finding, FindingKind, Invalid, Report, Rung, Status, Summarizer,
+    breakdown,
+};
 
 #[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
 pub(super) enum Climb<'a> {
@@ -39,6 +43,7 @@ impl From<Invalid> for Stop {
 
 struct Ladder<'r, 'a> {
     request: &'r Request<'a, 'r>,
+    conditions: &'r Conditions,
     budget: Budget,
     steps: Steps,
     passages: Ranking<'r>,
@@ -50,16 +55,20 @@ struct Ladder<'r, 'a> {
 
 pub(super) fn climb<'a>(
     request: &Request<'a, '_>,
+    conditions: &Conditions,
     summaries: Option<(&Summarizer, &Outcomes)>,
 ) -> Result<Climb<'a>, Error> {
     /// The planner sizes snugfit's own text by upper bounds, so its first plan holds. Should a seam
     /// ever count for more, it plans again with less.
     const ATTEMPTS: usize = 4;
 
-    let mut ladder = Ladder::new(request, summaries)?;
+    let mut ladder = Ladder::new(request, conditions, summaries)?;
     let limit = ladder.budget.weight();
     // Even an empty list of passages says that earlier turns had some, which their thinking saw.
-    if request.options.passages.is_none() && ladder.arrived.weight.fits(limit) {
+    if request.options.passages.is_none()
+        && conditions.stale_items(&request.outline) == 0
+        && ladder.arrived.weight.fits(limit)
+    {
         let (arrived, body) = (ladder.arrived, write::unchanged(&request.body));
         return Ok(Climb::Done(Fitted {
             body,
@@ -86,10 +95,11 @@ pub(super) fn climb<'a>(
 impl<'r, 'a> Ladder<'r, 'a> {
     fn new(
         request: &'r Request<'a, 'r>,
+        conditions: &'r Conditions,
         summaries: Option<(&'r Summarizer, &'r Outcomes)>,
     ) -> Result<Self, Invalid> {
         let (outline, options) = (&request.outline, &*request.options);
-        let budget = Budget::new(&outline.head, options)?;
+        let budget = Budget::new(&outline.head, options, conditions)?;
         options.check(outline.items.len())?;
         let mut steps = Steps::new(outline, options);
         let summaries = summaries.map(|(summarizer, outcomes)| {
@@ -98,6 +108,7 @@ impl<'r, 'a> Ladder<'r, 'a> {
         });
         Ok(Self {
             request,
+            conditions,
             budget,
             findings: findings(outline, &mut steps),
             steps,
@@ -110,9 +121,22 @@ impl<'r, 'a> Ladder<'r, 'a> {
     fn attempt(&mut self, allowed: Weight) -> Result<Fitted<'a>, Stop> {
         let limit = self.budget.weight();
         let mut plan = self.plan(allowed)?;
-        let (history, ranks, after) = self.write(&mut plan)?;
+        let outline = &self.request.outline;
+        // An open tool round should keep its thinking, where the provider can be left to drop it.
+        let open =
+            self.conditions.provider_drops_thinking.then(|| plan.restore_open_thinking(outline)).flatten();
+        plan.drop_reasoning(outline, self.conditions.stale_items(outline));
+        let (mut history, mut ranks, mut after) = self.write(&mut plan)?;
+        if let Some(index) = open.filter(|_| !after.weight.fits(limit)) {
+            plan.drop_reasoning(outline, index + 1);
+            (history, ranks, after) = self.write(&mut plan)?;
+        }
         if !after.weight.fits(limit) {
             return Err(Stop::Overran(after.weight));
+        }
+        if let Some(index) = open.filter(|&index| plan.keeps_reasoning(index)) {
+            let why = "a cut changed the prefix of this thinking, so the provider is asked to drop it".into();
+            self.findings.push(Finding { kind: FindingKind::StaleThinking, at: outline.place(index), why });
         }
         let mut changes = write::changes(&history, &plan);
         changes.extend(self.passages.changes(&ranks));
@@ -184,11 +208,12 @@ impl<'r, 'a> Ladder<'r, 'a> {
     /// The history, the ranks of the passages in it, and its size.
     fn write(&self, plan: &mut Plan) -> Result<(History<'r>, Vec<usize>, Tally), Invalid> {
         let (outline, limit) = (&self.request.outline, self.budget.weight());
-        if self.request.options.passages.is_some() {
+        let is_bound = outline.head.pricer.model.reasoning == Retention::BoundToPrefix;
+        if is_bound && self.request.options.passages.is_some() {
             // The passages of earlier turns are not in this history, so their thinking is stale.
-            plan.drop_bound_reasoning(outline, self.steps.latest_request().unwrap_or(0));
+            plan.drop_reasoning(outline, self.steps.latest_request().unwrap_or(0));
             if plan.is_replayed {
-                plan.drop_bound_reasoning(outline, self.sent_whole());
+                plan.drop_reasoning(outline, self.sent_whole());
             }
         }
         let mut history = History::write(self.request, plan)?;
@@ -202,7 +227,7 @@ impl<'r, 'a> Ladder<'r, 'a> {
             || (self.may(Rung::Passages) && !(bare.weight + self.passages.cost().weight).fits(limit))
         {
             // Which passages fit changes from call to call, and so does the prefix behind them.
-            if plan.drop_bound_reasoning(outline, outline.items.len()) {
+            if is_bound && plan.drop_reasoning(outline, outline.items.len()) {
                 history = History::write(self.request, plan)?;
                 bare = history.tally();
             }
@@ -242,6 +267,8 @@ impl<'r, 'a> Ladder<'r, 'a> {
             blocks: before.becoming(&after.blocks),
             changes,
             findings,
+            used: None,
+            retries: 0,
         }
     }
 

@@ -1,11 +1,13 @@
 //! The two main calls.
 
+mod conditions;
 mod fitting;
 mod ladder;
 mod outputs;
 
 use std::borrow::Cow;
 
+pub(crate) use self::conditions::{Conditions, Facts};
 pub use self::fitting::{Fitting, Progress, fit_with_summaries};
 pub use self::outputs::NamedOutput;
 use crate::findings::findings;

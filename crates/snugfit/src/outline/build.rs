@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use twox_hash::XxHash3_128;
+
 use super::{Call, Head, Item, ReasoningKind, Role, Slots, StoredNote, ToolResult};
 use crate::cache::Key;
 use crate::format::Candidates;
-use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source};
+use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source, ToolKind};
 use crate::json::Json;
 use crate::marker::{self, DATA_KEY, MANY};
 use crate::model::{Host, Pricer, Resolved, Run};
@@ -14,9 +16,6 @@ use crate::output::{self, Handle, is_read_more};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
 use crate::{Format, Invalid, Options};
-
-/// A longer result that starts like a stub only quotes one.
-const LONGEST_STUB: u64 = 500;
 
 impl Head {
     pub fn new(
@@ -41,6 +40,10 @@ impl Head {
             instructions: Cost::new(pricer.instructions(&preamble), 0),
             instructions_field: preamble.instructions_field,
             tools: Cost::new(pricer.tools(&preamble), 0),
+            has_built_in_tools: preamble
+                .tools
+                .iter()
+                .any(|tool| !matches!(tool.kind, ToolKind::Function | ToolKind::Freeform)),
             max_output: preamble.max_output,
             served_window: preamble.served_window,
             elsewhere: preamble.elsewhere,
@@ -89,6 +92,7 @@ impl Item {
             passages: Vec::new(),
             reasoning: Cost::default(),
             reasoning_kind: reasoning_kind(&message),
+            thinking: None,
             calls: Vec::new(),
             results: Vec::new(),
             note: None,
@@ -133,7 +137,12 @@ impl Item {
                 alone: pricer.lone_call(call),
             }),
             Kind::Result(result) => self.add_result(result, pricer),
-            Kind::Reasoning(_) => return self.reasoning += cost,
+            Kind::Reasoning(reasoning) => {
+                if reasoning.removable {
+                    self.thinking = Some(XxHash3_128::oneshot(reasoning.hidden.text().as_bytes()) as u64);
+                }
+                return self.reasoning += cost;
+            }
             _ => {}
         }
         self.charge(block_of(part, Block::History), cost);
@@ -164,15 +173,14 @@ impl Item {
             self.charge(block_of(part, Block::ToolResults), part_cost);
             cost += part_cost;
             batched += pricer.batched(part);
-            fixed |= match part.kind {
-                Kind::State { .. } | Kind::Tools(_) => true,
-                Kind::Text(value) | Kind::Data(value) => {
-                    cost.tokens < LONGEST_STUB
-                        && value.get(DATA_KEY).or(value).text().starts_with(marker::CLEARED)
-                }
-                _ => false,
-            };
+            fixed |= matches!(part.kind, Kind::State { .. });
         }
+        let is_stub = result.parts.first().is_some_and(|part| match part.kind {
+            Kind::Text(value) | Kind::Data(value) => {
+                value.get(DATA_KEY).or(value).raw().trim_start_matches('"').starts_with(marker::CLEARED)
+            }
+            _ => false,
+        });
         self.results.push(ToolResult {
             id: id(result.id),
             cost,
@@ -180,6 +188,7 @@ impl Item {
             running: result.running,
             fixed,
             source: None,
+            is_stub,
         });
     }
 

@@ -53,6 +53,8 @@ pub(crate) struct Head {
     pub instructions: Cost,
     pub instructions_field: &'static str,
     pub tools: Cost,
+    /// Whether any tool is the provider's own, whose use may add to the input.
+    pub has_built_in_tools: bool,
     pub max_output: Option<u64>,
     /// The window that the request asks its server for.
     pub served_window: Option<u64>,
@@ -104,6 +106,8 @@ pub(crate) struct Item {
     pub passages: Vec<Cost>,
     pub reasoning: Cost,
     pub reasoning_kind: ReasoningKind,
+    /// A digest of the signature on its thinking, the same in every process.
+    pub thinking: Option<u64>,
     pub calls: Vec<Call>,
     pub results: Vec<ToolResult>,
     pub note: Option<Box<StoredNote>>,
@@ -149,10 +153,12 @@ pub(crate) struct ToolResult {
     pub batched: Size,
     /// Whether more results for the same call will follow.
     pub running: bool,
-    /// Whether it must stay as it is, or is a stub already.
+    /// Whether it must stay as it is.
     pub fixed: bool,
     /// The output that a marker in its place names, where handles are named.
     pub source: Option<Source>,
+    /// Whether an earlier fit has cleared it.
+    pub is_stub: bool,
 }
 
 impl ToolResult {

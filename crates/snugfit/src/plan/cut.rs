@@ -6,9 +6,12 @@ use super::steps::Hold;
 use crate::size::Weight;
 
 /// This share of what a cut leaves is kept as recent steps in full, while older ones are cleared.
-const RECENT_SHARE: f64 = 0.5;
+const RECENT_SHARE: f64 = 0.35;
 /// However large the newest step is, this share of what it leaves goes to the steps before it.
-const BESIDE_NEWEST_SHARE: f64 = 0.3;
+const BESIDE_NEWEST_SHARE: f64 = 0.5;
+/// The ids and paths in dropped calls get this share of the room, up to so many tokens.
+const RECALL_SHARE: f64 = 0.08;
+const MOST_FOR_RECALL: u64 = 1000;
 
 /// What a cut may keep beyond what it must.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +19,8 @@ struct Allowance {
     /// For the current request's search results.
     passages: Weight,
     has_summary: bool,
+    /// For the ids and paths in dropped calls.
+    recall: Weight,
     /// For the users' earlier messages.
     quotes: Weight,
 }
@@ -61,7 +66,9 @@ impl Replay<'_> {
         let summary = self.summary_slot().filter(|slot| slot.fits(spare - passages));
         let quotes =
             self.room().share(self.policy.quote_share).min(spare - passages - summary.unwrap_or_default());
-        Allowance { passages, has_summary: summary.is_some(), quotes }
+        let recall = Weight::text(self.room().share(RECALL_SHARE).tokens.min(MOST_FOR_RECALL));
+        let recall = recall.min(spare - passages - summary.unwrap_or_default() - quotes);
+        Allowance { passages, has_summary: summary.is_some(), recall, quotes }
     }
 
     /// The room for a summary: a new one, or the one in a stored note.
@@ -106,8 +113,15 @@ impl Replay<'_> {
     /// The history with its cursors at these steps.
     fn cut_at(&self, dropped: usize, cleared: usize, allowance: Allowance) -> Cut {
         let mut cut = Cut { dropped, cleared: cleared.max(dropped), ..Cut::default() };
+        if dropped > 1
+            && allowance.recall.tokens > 2 * self.ledger.outline.head.slots.stub.tokens
+            && let Some(carrier) = self.first_with_stub(dropped)
+        {
+            cut.cleared = cut.cleared.max(carrier + 1);
+            cut.recall = allowance.recall;
+        }
         cut.request = self.request.map(|request| (request, self.survival(request, dropped)));
-        cut.extra = self.ledger.tied_weight(dropped) + self.request_extra(&cut);
+        cut.extra = cut.recall + self.ledger.tied_weight(dropped) + self.request_extra(&cut);
         if let Some((index, step)) = self.current_item() {
             let item = self.ledger.item(index);
             let kept = self
@@ -126,6 +140,13 @@ impl Replay<'_> {
             cut.extra += self.ledger.outline.head.slots.note + cut.quotes;
         }
         cut
+    }
+
+    /// The first step from `from` that clearing leaves a stub in. The newest step is never cleared.
+    fn first_with_stub(&self, from: usize) -> Option<usize> {
+        let sums = self.ledger.sums.get(from..=self.ledger.newest())?;
+        let without = sums.partition_point(|sum| sum.stubs == sums[0].stubs);
+        (without < sums.len()).then(|| from + without - 1)
     }
 
     fn survival(&self, request: Request, dropped: usize) -> Survival {

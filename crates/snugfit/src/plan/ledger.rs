@@ -7,9 +7,9 @@ use crate::model::Retention;
 use crate::outline::{Item, Outline, ReasoningKind, Role, ToolResult, runs};
 use crate::size::Weight;
 
-/// A stub lists a result's ids and paths in a tenth of its size, up to this many tokens.
-const NAMES_DIVISOR: u64 = 10;
-const MOST_FOR_NAMES: u64 = 100;
+/// A stub lists a result's ids and paths in a fifth of its size, up to this many tokens.
+const NAMES_DIVISOR: u64 = 5;
+const MOST_FOR_NAMES: u64 = 600;
 
 /// Sums over the steps before some step.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +25,8 @@ pub(super) struct Sums {
     pub attached_reasoning: u64,
     /// The tokens it would take to quote the users' words.
     pub quotes: u64,
+    /// How many results clearing turns into stubs.
+    pub stubs: u64,
 }
 
 /// The limits put on a step while it was the newest. They stay with it.
@@ -147,7 +149,9 @@ impl<'a> Ledger<'a> {
                     let whole = step.weigh(result);
                     let capped = caps.results.map_or(whole, |cap| whole.min(cap));
                     full = full - (whole - capped);
-                    cleared = cleared - (whole - capped.min(self.stub(index, position, result)));
+                    let stub = self.stub(index, position, result);
+                    cleared = cleared - (whole - capped.min(stub));
+                    sums.stubs += u64::from(!whole.fits(stub));
                 }
                 if !item.passages.is_empty() {
                     let all = self.passages_weight(item, usize::MAX);
@@ -186,7 +190,9 @@ impl<'a> Ledger<'a> {
 
     /// The room for a cleared result's stub.
     pub fn stub(&self, index: usize, position: usize, result: &ToolResult) -> Weight {
-        if !self.steps.uncleared.is_empty() && self.steps.uncleared.contains(&(index, position)) {
+        if result.is_stub
+            || (!self.steps.uncleared.is_empty() && self.steps.uncleared.contains(&(index, position)))
+        {
             return result.batched_weight();
         }
         let for_names = (result.cost.weight.tokens / NAMES_DIVISOR).min(MOST_FOR_NAMES);

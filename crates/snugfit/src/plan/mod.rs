@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use self::replay::plan;
 pub(crate) use self::steps::Steps;
-use crate::model::Retention;
-use crate::outline::{Outline, ReasoningKind};
+
+use crate::outline::{Outline, ReasoningKind, Role};
 use crate::size::Weight;
 
 /// What a plan has to work within.
@@ -39,6 +39,7 @@ pub(crate) struct Plan {
     pub kept: Vec<Kept>,
     /// The note that stands for the rest.
     pub note: Option<NotePlan>,
+    pub recall: Option<Recall>,
     /// The latest user message.
     latest: Option<Quote>,
     /// Whether it comes from the replay, which is skipped for a request that fits.
@@ -48,7 +49,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn keeping_all(outline: &Outline) -> Self {
         let kept = (0..outline.items.len()).map(|index| Kept { index, edit: Edit::default() }).collect();
-        Self { kept, note: None, latest: None, is_replayed: false }
+        Self { kept, note: None, recall: None, latest: None, is_replayed: false }
     }
 
     /// Whether it drops steps, or clears results or media.
@@ -74,10 +75,21 @@ impl Plan {
         }
     }
 
-    /// Removes the thinking before item `end`, if the model binds it to its prefix. Says whether there was any.
-    pub fn drop_bound_reasoning(&mut self, outline: &Outline, end: usize) -> bool {
-        let is_bound = outline.head.pricer.model.reasoning == Retention::BoundToPrefix;
-        let stale = self.kept.iter_mut().take_while(|kept| is_bound && kept.index < end).filter(|kept| {
+    /// Gives back the thinking of a tool round that is still open, and says where that is.
+    pub fn restore_open_thinking(&mut self, outline: &Outline) -> Option<usize> {
+        let is_assistant = |kept: &&mut Kept| outline.items[kept.index].role == Role::Assistant;
+        let newest = self.kept.iter_mut().rfind(is_assistant)?;
+        let is_open = !outline.items[newest.index].calls.is_empty();
+        (is_open && std::mem::take(&mut newest.edit.drop_reasoning)).then_some(newest.index)
+    }
+
+    pub fn keeps_reasoning(&self, index: usize) -> bool {
+        self.kept.iter().rfind(|kept| kept.index == index).is_some_and(|kept| !kept.edit.drop_reasoning)
+    }
+
+    /// Removes the thinking before item `end`. Says whether there was any.
+    pub fn drop_reasoning(&mut self, outline: &Outline, end: usize) -> bool {
+        let stale = self.kept.iter_mut().take_while(|kept| kept.index < end).filter(|kept| {
             !kept.edit.drop_reasoning
                 && matches!(
                     outline.items[kept.index].reasoning_kind,
@@ -153,6 +165,15 @@ pub(crate) struct NotePlan {
     pub summarized: Option<Vec<Vec<usize>>>,
     /// Without a new summary, a note with a slot keeps the one that it had.
     pub summary: Option<Arc<str>>,
+}
+
+/// The stub that also lists the ids and paths in dropped calls: its item, its position among that
+/// item's results, and the room for the list.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recall {
+    pub index: usize,
+    pub position: usize,
+    pub limit: Weight,
 }
 
 /// Where the note goes.

@@ -2,7 +2,7 @@
 
 use super::replay::{Replay, Survival};
 use super::steps::{Hold, Step};
-use super::{Edit, InputCut, Kept, NotePlan, Plan, Quote, ResultCut};
+use super::{Edit, InputCut, Kept, NotePlan, Plan, Quote, Recall, ResultCut};
 use crate::model::Retention;
 use crate::outline::Item;
 
@@ -36,7 +36,17 @@ impl Replay<'_> {
             summary: None,
         });
         let latest = self.request.map(|request| request.quote).or(self.ledger.steps.task.map(Quote::Item));
-        Plan { kept, note, latest, is_replayed: true }
+        Plan { recall: self.recall(&kept), kept, note, latest, is_replayed: true }
+    }
+
+    fn recall(&self, kept: &[Kept]) -> Option<Recall> {
+        let limit = Some(self.cut.recall).filter(|limit| limit.tokens > 0)?;
+        let first = self.ledger.step(self.cut.dropped).items.start;
+        kept.iter().skip_while(|kept| kept.index < first).find_map(|kept| {
+            let &(position, _) =
+                kept.edit.results.iter().find(|(_, cut)| matches!(cut, ResultCut::Clear(_)))?;
+            Some(Recall { index: kept.index, position, limit })
+        })
     }
 
     /// The items that each cut passed. Those that it spared for a while are among them, so that a

@@ -67,6 +67,8 @@ pub(super) struct Cut {
     pub extra: Weight,
     /// The part of `extra` that the note keeps for earlier messages.
     pub quotes: Weight,
+    /// The room for listing the ids and paths in dropped calls.
+    pub recall: Weight,
     /// Whether the note has a slot for a summary.
     pub has_summary: bool,
     /// The item of the request that was current, the task included, and how many of its search

@@ -21,6 +21,8 @@ impl Display for Report {
         match self.budget_from {
             BudgetSource::Budget => {}
             BudgetSource::Models => f.write_str(" from the `models` option")?,
+            BudgetSource::Learned => f.write_str(" from the provider's replies")?,
+            BudgetSource::Unknown => f.write_str(", as the window is not known")?,
             source => write!(f, " from the {source}")?,
         }
         write!(f, " ({}, {})", self.model.as_deref().unwrap_or("unnamed model"), self.format)?;

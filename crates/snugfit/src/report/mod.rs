@@ -36,6 +36,16 @@ pub struct Report {
     pub changes: Vec<Change>,
     /// What was noticed and not changed.
     pub findings: Vec<Finding>,
+    /// The input tokens that the provider reported, once an [`Exchange`](crate::Exchange) has seen its reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used: Option<u64>,
+    /// How many earlier attempts the provider refused.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub retries: u8,
+}
+
+fn is_zero(count: &u8) -> bool {
+    *count == 0
 }
 
 /// The size of a request.
@@ -102,12 +112,16 @@ named_enum! {
         Budget = "budget",
         /// The `window` option, less room for the reply.
         Window = "window",
-        /// The window that the request has its server use (Ollama's `num_ctx`), less room for the reply.
+        /// The window that the server states, or is asked for (Ollama's `num_ctx`), less room for the reply.
         Server = "server",
         /// The model's limits in the `models` option, less room for the reply.
         Models = "models",
         /// The model's limits in the catalogue, less room for the reply.
         Catalogue = "catalogue",
+        /// What the provider's replies have taught.
+        Learned = "learned",
+        /// Nowhere: an exchange sent the request with no budget, and `budget` is 0.
+        Unknown = "unknown",
     }
 }
 
@@ -146,6 +160,18 @@ named_enum! {
         IncompleteInput = "incomplete_input",
         /// A summary failed, timed out, was empty or ran long, so the request has none there.
         SummaryFailed = "summary_failed",
+        /// The model's window is not known, so an exchange sent the request as it was.
+        UnknownWindow = "unknown_window",
+        /// An exchange sent the request over its budget, since it only observes or the provider manages the context.
+        OverBudget = "over_budget",
+        /// A cut invalidated the thinking of an open tool round, and the provider is asked to drop it.
+        StaleThinking = "stale_thinking",
+        /// The provider refused an attempt, as too long or for stale thinking.
+        RefusedUpstream = "refused_upstream",
+        /// The server reports reading far less than was sent.
+        TruncatedUpstream = "truncated_upstream",
+        /// The reply stopped because the window was full.
+        ReplyCutAtWindow = "reply_cut_at_window",
     }
 }
 

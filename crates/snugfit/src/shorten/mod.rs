@@ -5,7 +5,7 @@ mod names;
 mod prefix;
 mod text;
 
-pub(crate) use self::names::names;
+pub(crate) use self::names::{list_within, names};
 pub(crate) use self::prefix::prefix_within;
 use crate::json::Document;
 use crate::size::Weight;

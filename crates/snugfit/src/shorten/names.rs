@@ -12,9 +12,13 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     let words = std::iter::from_fn(move || {
         let mut start = at + bytes[at..].iter().position(is_inside)?;
         at = start + bytes[start..].iter().take_while(|byte| is_inside(byte)).count();
-        // The letter of an escape such as `\n` is no part of the word.
-        if text[..start].ends_with('\\') && b"nrt".contains(&bytes[start]) {
-            start += 1;
+        // An escape such as `\n` is no part of the word.
+        if text[..start].ends_with('\\') {
+            start += match bytes[start] {
+                b'n' | b'r' | b't' => 1,
+                b'u' if at - start >= 5 => 5,
+                _ => 0,
+            };
         }
         let is_json_key = text[at..].trim_start_matches('\\').starts_with("\":");
         Some(if is_json_key { "" } else { text[start..at].trim_end_matches(['.', '-']) })
@@ -30,4 +34,23 @@ fn is_name(word: &[u8]) -> bool {
     LENGTHS.contains(&word.len())
         && word.iter().any(u8::is_ascii_alphanumeric)
         && (word.iter().any(is_marked) || has_hump())
+}
+
+/// The first of `names` that fit `tokens`, each after a space.
+pub(crate) fn list_within(
+    names: impl Iterator<Item: AsRef<str>>,
+    mut tokens: u64,
+    count: impl Fn(&str) -> u64,
+) -> String {
+    let mut list = String::new();
+    for name in names {
+        let end = list.len();
+        list.extend([" ", name.as_ref()]);
+        let Some(left) = tokens.checked_sub(count(&list[end..])) else {
+            list.truncate(end);
+            break;
+        };
+        tokens = left;
+    }
+    list
 }

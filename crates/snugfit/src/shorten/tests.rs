@@ -74,3 +74,10 @@ fn one_giant_line_is_cut_between_characters() {
         shortened.contains(&format!("語\n[snugfit: 9,{} characters omitted. Ask again.]\n語", 1000 - kept))
     );
 }
+
+#[test]
+fn names_are_the_distinct_ids_and_paths() {
+    let text = r#"{"order_id": "A-1029384", "note": "See src/main.rs.\nparseConfig failed \u00e9for A-1029384, plainly"}"#;
+    assert_eq!(names(text).collect::<Vec<_>>(), ["A-1029384", "src/main.rs", "parseConfig"]);
+    assert_eq!(list_within(names(text), 6, quarter), " A-1029384 src/main.rs");
+}

@@ -4,6 +4,7 @@ mod changes;
 mod entry;
 mod note;
 mod parts;
+mod recall;
 mod text;
 
 use std::borrow::Cow;
@@ -77,6 +78,11 @@ impl<'r> History<'r> {
             entries.push(entry(kept.index, &kept.edit)?);
         }
         let mut history = Self { request, entries };
+        if let Some(recall) = plan.recall {
+            let at = history.entries.partition_point(|entry| entry.index < recall.index);
+            history.entries[at].rewritten =
+                Some(recall::write(request, plan, recall, history.parts(&history.entries[at]))?);
+        }
         if let Some(note) = &plan.note {
             let (Host::Item(index) | Host::Before(index)) = note.host;
             let position = history.entries.partition_point(|entry| entry.index < index);

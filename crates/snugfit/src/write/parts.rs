@@ -10,7 +10,7 @@ use crate::note::Note;
 use crate::outline::{Head, output_text, part_cost};
 use crate::output::{Handle, Source};
 use crate::plan::Edit;
-use crate::shorten::{Style, names, shorten};
+use crate::shorten::{Style, list_within, names, shorten};
 use crate::size::{Cost, Weight};
 
 pub(super) struct PartWriter<'a> {
@@ -80,15 +80,9 @@ impl<'a> PartWriter<'a> {
     pub fn clear(&mut self, parts: &[&Part<'_>], limit: Weight, tokens: u64, handle: Option<Handle>) {
         /// What the words that introduce the list take.
         const LEAD: u64 = 4;
-        let mut room = (limit - self.head.slots.stub).tokens.saturating_sub(LEAD);
+        let room = (limit - self.head.slots.stub).tokens.saturating_sub(LEAD);
         let output = output_text(parts.iter().copied().filter(|_| room > 0));
-        let mut named = String::new();
-        for name in names(&output) {
-            let name = [" ", name].concat();
-            let Some(rest) = room.checked_sub(self.head.pricer.text(&name).at_most) else { break };
-            room = rest;
-            named.push_str(&name);
-        }
+        let named = list_within(names(&output), room, |text| self.head.pricer.text(text).at_most);
         self.replace_all(parts, &marker::cleared(tokens, handle, &named));
     }
 

@@ -1,0 +1,96 @@
+use crate::Format;
+
+/// What a URL's path says about the body sent to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Route {
+    /// The wire format.
+    pub format: Format,
+    /// The model, if the path names it. A name in the body comes first.
+    pub model: Option<String>,
+}
+
+impl Route {
+    /// `None` if a POST to `path` is no call to a model, and should pass untouched.
+    pub fn of(path: &str) -> Option<Self> {
+        let path = path.split('?').next()?.trim_end_matches('/');
+        let (parent, action) = path.rsplit_once('/')?;
+        let after = |marker: &str| parent.split_once(marker).map(|(_, rest)| decode(rest));
+        let (format, model) = match action {
+            "completions" if parent.ends_with("/chat") => {
+                let deployment =
+                    after("/deployments/").and_then(|rest| Some(rest.strip_suffix("/chat")?.to_owned()));
+                (Format::OpenAiChat, deployment)
+            }
+            "responses" => (Format::OpenAiResponses, None),
+            // OpenAI's threads have `messages` too.
+            "messages" if !parent.contains("/threads/") => (Format::Anthropic, None),
+            "chat" if parent.ends_with("/api") => (Format::Ollama, None),
+            "converse" | "converse-stream" => (Format::BedrockConverse, Some(after("/model/")?)),
+            "invoke" | "invoke-with-response-stream" => (
+                Format::Anthropic,
+                Some(after("/model/").filter(|model| model.contains("anthropic.claude"))?),
+            ),
+            _ => return Self::of_google(&decode(path)),
+        };
+        Some(Self { format, model })
+    }
+
+    /// Google's paths end in `models/NAME:method`. On Vertex, all from `projects/` is the model's name.
+    fn of_google(path: &str) -> Option<Self> {
+        let (resource, method) = path.rsplit_once(':')?;
+        let format = match method {
+            "generateContent" | "streamGenerateContent" => Format::Gemini,
+            "rawPredict" | "streamRawPredict" if resource.contains("/anthropic/models/claude") => {
+                Format::Anthropic
+            }
+            _ => return None,
+        };
+        let start = ["projects/", "publishers/", "models/"].iter().find_map(|start| resource.find(start));
+        Some(Self { format, model: start.map(|start| resource[start..].to_owned()) })
+    }
+}
+
+fn decode(path: &str) -> String {
+    percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_give_the_format_and_the_model() {
+        let vertex = "projects/p/locations/us/publishers/anthropic/models/claude-opus-4-6";
+        let routes = [
+            ("/v1/chat/completions", Format::OpenAiChat, None),
+            ("/openai/deployments/gpt-4o/chat/completions?api-version=1", Format::OpenAiChat, Some("gpt-4o")),
+            ("/v1/responses", Format::OpenAiResponses, None),
+            ("/v1/messages?beta=true", Format::Anthropic, None),
+            ("/api/chat", Format::Ollama, None),
+            (
+                "/model/us.amazon.nova-pro-v1%3A0/converse-stream",
+                Format::BedrockConverse,
+                Some("us.amazon.nova-pro-v1:0"),
+            ),
+            (
+                "/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse",
+                Format::Gemini,
+                Some("models/gemini-2.5-pro"),
+            ),
+            (&format!("/v1/{vertex}:rawPredict"), Format::Anthropic, Some(vertex)),
+        ];
+        for (path, format, model) in routes {
+            assert_eq!(Route::of(path), Some(Route { format, model: model.map(Into::into) }), "{path}");
+        }
+        let others = [
+            "/v1/completions",
+            "/v1/messages/count_tokens",
+            "/v1/threads/t/messages",
+            "/v1/responses/compact",
+            "/v1beta/models/x:countTokens",
+            "/model/amazon.titan/invoke",
+            "",
+        ];
+        assert_eq!(others.map(Route::of), [const { None }; 7]);
+    }
+}

@@ -1,0 +1,133 @@
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use snugfit::{
+    Action, BudgetSource, Error, Exchange, FindingKind, Format, Lesson, Lessons, Route, Setting, Status,
+    diagnose, error_reply,
+};
+
+use crate::host::{CHAT, Host, chat, refusal, success, tokens};
+
+/// Counts `percent` of what snugfit does, and states its figures.
+fn stating(limit: u64, percent: u64) -> impl Fn(&Value) -> (u16, String) {
+    move |request| match tokens(request) * percent / 100 {
+        size if size > limit => refusal(&format!("prompt is too long: {size} tokens > {limit} maximum")),
+        size => success(size),
+    }
+}
+
+#[test]
+fn a_stated_limit_is_met_on_the_retry_and_on_the_next_call_at_once() {
+    let host = Host::default();
+    let first = host.call(CHAT, &chat("house-model", 100), stating(4096, 100)).unwrap();
+    assert_eq!((first.status, first.sent.len(), first.report.retries), (200, 2, 1));
+    assert_eq!((first.report.budget, first.report.budget_from), (3072, BudgetSource::Learned));
+    assert!(first.found(FindingKind::RefusedUpstream));
+
+    let next = host.call(CHAT, &chat("house-model", 101), stating(4096, 100)).unwrap();
+    assert_eq!((next.status, next.sent.len()), (200, 1));
+    let other = host.call(CHAT, &chat("other-model", 10), stating(4096, 100)).unwrap();
+    assert!(other.found(FindingKind::UnknownWindow));
+}
+
+#[test]
+fn a_provider_that_counts_more_tightens_the_budget() {
+    let call = Host::default().call(CHAT, &chat("gpt-4", 55), stating(8192, 200)).unwrap();
+    assert_eq!((call.status, call.sent.len(), call.report.budget), (200, 2, 6144 / 2));
+}
+
+#[test]
+fn a_refusal_without_figures_is_retried_lower_at_most_twice() {
+    let host = Host::default();
+    let call =
+        host.call(CHAT, &chat("gpt-4o", 100), |_| refusal("Input is too long for requested model.")).unwrap();
+    let sizes: Vec<u64> = call.sent.iter().map(|(request, _)| tokens(request)).collect();
+    assert_eq!((call.status, sizes.len()), (400, 3));
+    assert!(sizes[1] <= sizes[0] * 3 / 4 && sizes[2] <= sizes[1] / 2, "{sizes:?}");
+}
+
+#[test]
+fn a_rate_limit_is_delivered_and_teaches_nothing() {
+    let host = Host::default();
+    let limited =
+        |_: &Value| (413, "Request too large on tokens per minute (TPM): Limit 600, Requested 9000".into());
+    assert_eq!(host.call(CHAT, &chat("gpt-4o", 90), limited).unwrap().sent.len(), 1);
+    assert_eq!(
+        host.call(CHAT, &chat("gpt-4o", 90), |r| success(tokens(r))).unwrap().report.status,
+        Status::Unchanged
+    );
+}
+
+#[test]
+fn an_overflow_inside_a_stream_is_retried_before_anything_is_delivered() {
+    let body = json!({"model": "gpt-4", "input": chat("", 55)["messages"], "stream": true});
+    let provider = |request: &Value| {
+        let event = if tokens(request) > 5000 {
+            r#""error","code":"context_length_exceeded""#
+        } else {
+            r#""response.completed""#
+        };
+        (200, format!("data: {{\"type\":\"response.created\"}}\n\ndata: {{\"type\":{event}}}\n\n"))
+    };
+    let call = Host::default().call("/v1/responses", &body, provider).unwrap();
+    assert_eq!((call.sent.len(), call.report.status), (2, Status::Fitted));
+}
+
+#[test]
+fn the_served_window_replaces_the_catalogues() {
+    let host = Host { served_window: Some(2048), ..Host::default() };
+    let report = host.call(CHAT, &chat("gpt-4o", 50), stating(2048, 100)).unwrap().report;
+    assert_eq!((report.budget, report.budget_from, report.retries), (1536, BudgetSource::Server, 0));
+}
+
+#[test]
+fn an_observer_changes_nothing_and_does_not_retry() {
+    let host = Host { setting: Setting { observe: true, ..Setting::default() }, ..Host::default() };
+    let body = chat("gpt-4", 100);
+    let call = host.call(CHAT, &body, stating(8192, 100)).unwrap();
+    assert!(call.found(FindingKind::OverBudget));
+    assert_eq!((call.status, call.sent), (400, vec![(body, None)]));
+}
+
+#[test]
+fn a_managed_context_is_left_to_the_provider_until_that_fails() {
+    let (host, mut body) = (Host::default(), chat("gpt-4", 100));
+    body["transforms"] = json!(["middle-out"]);
+    let managed = host.call(CHAT, &body, |_| success(4000)).unwrap();
+    assert!(managed.found(FindingKind::OverBudget) && !managed.found(FindingKind::TruncatedUpstream));
+    assert_eq!(managed.sent[0].0, body);
+    assert_eq!(host.call(CHAT, &body, stating(8192, 100)).unwrap().sent.len(), 2);
+    assert_eq!(host.call(CHAT, &body, stating(8192, 100)).unwrap().sent.len(), 1);
+}
+
+#[test]
+fn a_signed_request_is_refused_rather_than_cut_in_words_that_read_as_an_overflow() {
+    let host = Host { setting: Setting { is_signed: true, ..Setting::default() }, ..Host::default() };
+    let Err(error @ Error::Overflow(_)) = host.call(CHAT, &chat("gpt-4", 100), |_| success(1)) else {
+        panic!("it was sent")
+    };
+    assert!(error.to_string().contains("before it is signed"));
+    for &format in Format::ALL {
+        let reply = error_reply(format, &error);
+        assert!(diagnose(Some(reply.status), &reply.body).overflow, "{}", reply.body);
+    }
+}
+
+#[test]
+fn an_unreadable_body_is_passed_on_unless_it_has_options() {
+    let poll = |body: &'static str| {
+        Exchange::new(body.as_bytes(), Route::of(CHAT).unwrap(), Setting::default()).poll(body.as_bytes())
+    };
+    assert!(
+        matches!(poll(r#"{"messages": [{"role": "critic"}]}"#), Ok(Action::Send(outgoing)) if outgoing.fitted.is_none())
+    );
+    assert!(matches!(poll(r#"{"messages": [{"role": "critic"}], "snugfit": {}}"#), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn lessons_expire() {
+    let (lessons, start) = (Lessons::default(), SystemTime::UNIX_EPOCH);
+    lessons.put("key", Lesson::default(), start);
+    assert!(lessons.get("key", start + Lesson::LIFETIME - Duration::from_secs(1)).is_some());
+    assert!(lessons.get("key", start + Lesson::LIFETIME).is_none());
+}

@@ -1,0 +1,6 @@
+//! Whole exchanges against simulated providers.
+
+mod host;
+mod limits;
+mod thinking;
+mod usage;
