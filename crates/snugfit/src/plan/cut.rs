@@ -7,8 +7,9 @@ use crate::size::Weight;
 
 /// This share of what a cut leaves is kept as recent steps in full, while older ones are cleared.
 const RECENT_SHARE: f64 = 0.35;
-/// However large the newest step is, this share of what it leaves goes to the steps before it.
-const BESIDE_NEWEST_SHARE: f64 = 0.5;
+/// However large the newest step is, the steps before it get this much of their usual share of
+/// what it leaves.
+const BESIDE_NEWEST_SHARE: f64 = 5.0 / 6.0;
 /// The ids and paths in dropped calls get this share of the room, up to so many tokens.
 const RECALL_SHARE: f64 = 0.08;
 const MOST_FOR_RECALL: u64 = 1000;
@@ -31,7 +32,8 @@ impl Replay<'_> {
         let (newest, room) = (self.ledger.newest(), self.room());
         let (sums, total) = (&self.ledger.sums, self.ledger.total());
         let newest_weight = (total.full - sums[newest].full) - (total.dropped - sums[newest].dropped);
-        let beside_newest = newest_weight + (room - newest_weight).share(BESIDE_NEWEST_SHARE);
+        let beside_newest =
+            newest_weight + (room - newest_weight).share(self.policy.history_share * BESIDE_NEWEST_SHARE);
         let goal = self.budget - (room - room.share(self.policy.history_share).max(beside_newest));
         let deepest = self.deepest_cut();
         let allowance = self.allowance(self.budget - self.weight_after(&deepest));

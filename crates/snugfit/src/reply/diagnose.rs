@@ -117,9 +117,9 @@ static CAUSES: LazyLock<[(Cause, Regex); 6]> = LazyLock::new(|| {
 static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"n_ctx: #",
-        r"> # maximum|\d \+ \d+ > #",
+        r"> # maximum|limit: \d+ \+ \d+ > #",
         r"# maximum context",
-        r"(?:(?:context|prompt|allowed|model|input) (?:length|window|size|limit)|tokens allowed|token limit|limit|budget|max_model_len|max_seq_len|max_num_tokens|max size|max input tokens)(?: is| of)?(?: only)?[ :=(]+#",
+        r"(?:(?:context|allowed|model|maximum (?:prompt|input)) (?:length|window|size)|tokens allowed|token limit|limit|budget|max_model_len|max_seq_len|max_num_tokens|max size|max input tokens)(?: is| of)?(?: only)?[ :=(]+#",
         r"must (?:be <=|have less than) #|should be \[\d+, ?#\]|model is limited to #",
     ])
 });

@@ -66,6 +66,7 @@ fn overflows_give_the_figures_that_they_state() {
         ),
         ("prompt token count of 900 exceeds the limit of 800 tokens", 800, Some(900), None),
         ("Your request exceeded model token limit: 800 (requested: 900)", 800, Some(900), None),
+        ("Input length (900) exceeds the maximum context length (800).", 800, Some(900), None),
         ("Range of input length should be [1, 800]", 800, None, None),
         (
             r#"{"error":{"message":"Provider returned error","metadata":{"raw":"{\"message\":\"prompt is too long: 900 tokens > 800 maximum\"}"}}}"#,

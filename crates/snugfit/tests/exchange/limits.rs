@@ -62,7 +62,7 @@ fn a_rate_limit_is_delivered_and_teaches_nothing() {
 fn an_overflow_inside_a_stream_is_retried_before_anything_is_delivered() {
     let body = json!({"model": "gpt-4", "input": chat("", 55)["messages"], "stream": true});
     let provider = |request: &Value| {
-        let event = if tokens(request) > 5000 {
+        let event = if tokens(request) > 4000 {
             r#""error","code":"context_length_exceeded""#
         } else {
             r#""response.completed""#
