@@ -206,7 +206,7 @@ impl Exchange {
     /// Takes the next bytes of the reply's body, decompressed.
     pub fn handle_chunk(&mut self, chunk: &[u8]) -> Verdict {
         let Some(Attempt { reader: Some(reader), verdict, .. }) = &mut self.attempt else {
-            return Verdict::Deliver;
+            return self.handle_end();
         };
         reader.feed(chunk);
         if *verdict != Verdict::Hold

@@ -127,7 +127,7 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
 /// vLLM's "at least" and its count of characters match none of these.
 static REQUESTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
-        r"(?:resulted in|requested(?: about| a total of|:)?|contains|request has|too long:|given:|n_prompt_tokens:|n_keep:|keep the first|context limit:|token count of) #(?:\s+(?:tokens|input tokens|`inputs`|\+)|[>)\n]|$)",
+        r"(?:resulted in|requested(?: about| a total of|:)?|contains|request has|too long:|given:|n_prompt_tokens:|n_keep:|keep the first|context limit:|token count of) #(?:\s+(?:tokens|input tokens|`inputs`|exceeds|\+)|[>)\n]|$)",
         r"(?:input|prompt|request|message)(?: token count| length| tokens)? \((?:length )?#(?: tokens)?\)",
     ])
 });
