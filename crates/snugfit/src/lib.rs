@@ -47,7 +47,9 @@ pub use crate::exchange::{
     Action, ErrorReply, Exchange, Lesson, Lessons, Outgoing, Route, Setting, Verdict, error_reply,
 };
 pub use crate::findings::incomplete_input;
-pub use crate::fit::{Fitted, Fitting, NamedOutput, Progress, count, fit, fit_with_summaries};
+pub use crate::fit::{
+    Delta, Fitted, FittedEntry, Fitting, NamedOutput, Progress, count, fit, fit_with_summaries,
+};
 pub use crate::format::Format;
 pub use crate::model::{ModelInfo, ModelOverride, known_models, resolve_model};
 pub use crate::options::Options;

@@ -18,8 +18,8 @@ use crate::json::Body;
 use crate::reply::Reader;
 use crate::request::Request;
 use crate::{
-    BudgetSource, Error, Finding, FindingKind, Fitted, Fitting, Format, Invalid, InvalidKind, Options, Place,
-    Progress, Report, Summarizer, SummaryRequest,
+    BudgetSource, Delta, Error, Finding, FindingKind, Fitted, Fitting, Format, Invalid, InvalidKind, Options,
+    Place, Progress, Report, Summarizer, SummaryRequest,
 };
 
 /// How an [`Exchange`] treats its request.
@@ -171,6 +171,7 @@ impl Exchange {
             fitted.report.findings.iter().any(|finding| finding.kind == FindingKind::StaleThinking);
         if uses_binding {
             fitted.body = Cow::Owned(fields::with_drop_block(&fitted.body)?);
+            fitted.delta = Delta::Other;
         }
         let report = &mut fitted.report;
         report.findings.extend(self.why_uncut(report, &facts));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::outputs::named_outputs;
-use super::{Conditions, Fitted, findings};
+use super::{Conditions, Delta, Fitted, findings};
 use crate::budget::Budget;
 use crate::model::Retention;
 use crate::outline::Tally;
@@ -72,6 +72,7 @@ pub(super) fn climb<'a>(
         let (arrived, body) = (ladder.arrived, write::unchanged(&request.body));
         return Ok(Climb::Done(Fitted {
             body,
+            delta: Delta::unchanged(&request.body),
             outputs: Vec::new(),
             report: ladder.report(Status::Unchanged, &arrived, Vec::new()),
         }));
@@ -142,6 +143,7 @@ impl<'r, 'a> Ladder<'r, 'a> {
         changes.extend(self.passages.changes(&ranks));
         let status = if changes.is_empty() { Status::Unchanged } else { Status::Fitted };
         Ok(Fitted {
+            delta: Delta::of(&self.request.body, &history),
             body: Cow::Owned(history.into_body()),
             outputs: named_outputs(self.request, &plan),
             report: self.report(status, &after, changes),

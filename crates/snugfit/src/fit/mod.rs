@@ -1,6 +1,7 @@
 //! The two main calls.
 
 mod conditions;
+mod delta;
 mod fitting;
 mod ladder;
 mod outputs;
@@ -8,6 +9,7 @@ mod outputs;
 use std::borrow::Cow;
 
 pub(crate) use self::conditions::{Conditions, Facts};
+pub use self::delta::{Delta, FittedEntry};
 pub use self::fitting::{Fitting, Progress, fit_with_summaries};
 pub use self::outputs::NamedOutput;
 use crate::findings::findings;
@@ -22,6 +24,8 @@ use crate::{Count, Error, Invalid, Options, Report};
 pub struct Fitted<'a> {
     /// The body to send. It borrows the caller's when nothing had to change.
     pub body: Cow<'a, str>,
+    /// The same body, in terms of the one that arrived.
+    pub delta: Delta,
     /// What changed, and what was noticed.
     pub report: Report,
     /// The outputs whose handles the body's markers name. Empty without [`Options::has_store`].

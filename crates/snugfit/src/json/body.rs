@@ -13,6 +13,8 @@ pub(crate) struct Body<'a> {
     pub fields: Vec<Field<'a>>,
     /// The `snugfit` field.
     pub options: Option<Field<'a>>,
+    /// Whether the request stands inside a call to a counting endpoint.
+    pub is_wrapped: bool,
     /// The name of the field that holds the history. A bare array has none.
     pub history_field: Option<&'static str>,
     /// The history as written: an array, or a lone entry. Empty if there is none.
@@ -31,6 +33,7 @@ impl<'a> Body<'a> {
             text,
             fields: Vec::new(),
             options: None,
+            is_wrapped: false,
             history_field: None,
             history: &text[..0],
             entries: Vec::new(),
@@ -55,7 +58,7 @@ impl<'a> Body<'a> {
     ) -> Result<(), Invalid> {
         self.options = take(&mut fields, "snugfit")?;
         if let Some(request) = wrapped_request(&fields, splitter) {
-            fields = request;
+            (fields, self.is_wrapped) = (request, true);
             self.options = take(&mut fields, "snugfit")?.or(self.options.take());
         }
         // An object under `input` is no history, but a call to Bedrock's counting endpoint.
