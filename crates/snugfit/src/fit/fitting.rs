@@ -16,6 +16,7 @@ pub struct Fitting {
 
 /// Where a [`Fitting`] stands.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
 pub enum Progress<'a> {
     /// The request is within its budget.
     Done(Fitted<'a>),
