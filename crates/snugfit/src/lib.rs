@@ -30,11 +30,14 @@ pub mod output;
 mod passages;
 mod plan;
 mod policy;
+#[doc(hidden)]
+pub mod readable;
 mod reply;
 mod report;
 mod request;
 mod shorten;
 mod size;
+mod stats;
 mod summary;
 mod window;
 mod write;
@@ -57,8 +60,11 @@ pub use crate::passages::Passage;
 pub use crate::policy::{Policy, Rung};
 pub use crate::reply::{Cause, Diagnosis, diagnose};
 pub use crate::report::{
-    BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding, FindingKind,
-    LargeItem, OverLimit, Place, Report, Status,
+    Attribute, BeforeAfter, Block, Blocks, Breakdown, BudgetSource, Change, ChangeKind, Count, Finding,
+    FindingKind, LargeItem, OverLimit, Place, Report, Status,
+};
+pub use crate::stats::{
+    Distribution, Growth, ModelSummary, Percentiles, Recorded, Stats, StatsSummary, Totals,
 };
 pub use crate::summary::{Summarizer, SummaryRequest};
 pub use crate::window::{

@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::format::scanned::MediaKind;
 use crate::output::Handle;
+pub(crate) use crate::readable::{Counted, Thousands};
 
 /// The widest figure that a marker has room for.
 pub(crate) const MANY: u64 = 999_999_999;
@@ -66,26 +67,5 @@ pub(crate) fn about_input(tokens: u64, summary: Option<&str>) -> String {
     match summary {
         None => format!(" The whole message is {tokens} tokens, too long for the context window."),
         Some(summary) => format!(" A model's summary of the whole message ({tokens} tokens):\n{summary}\n"),
-    }
-}
-
-/// A number with commas between its thousands.
-pub(crate) struct Thousands(pub u64);
-
-impl fmt::Display for Thousands {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            ..1000 => f.pad(&self.0.to_string()),
-            number => f.pad(&format!("{},{:03}", Self(number / 1000), number % 1000)),
-        }
-    }
-}
-
-/// A number and a noun that agrees with it.
-pub(crate) struct Counted<'a>(pub u64, pub &'a str);
-
-impl fmt::Display for Counted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}{}", Thousands(self.0), self.1, if self.0 == 1 { "" } else { "s" })
     }
 }

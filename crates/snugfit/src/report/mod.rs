@@ -1,17 +1,21 @@
 //! What snugfit tells its caller. A report holds sizes and positions, never message text.
 
+mod attributes;
 mod blocks;
 mod display;
+mod measures;
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub use self::attributes::Attribute;
 pub use self::blocks::{BeforeAfter, Block, Blocks};
+pub(crate) use self::measures::demand;
 use crate::Format;
 
 /// The account of one fit. It prints readably, and serialises to the documented JSON.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
     /// What became of the request.
@@ -37,15 +41,9 @@ pub struct Report {
     /// What was noticed and not changed.
     pub findings: Vec<Finding>,
     /// The input tokens that the provider reported, once an [`Exchange`](crate::Exchange) has seen its reply.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub used: Option<u64>,
     /// How many earlier attempts the provider refused.
-    #[serde(skip_serializing_if = "is_zero")]
     pub retries: u8,
-}
-
-fn is_zero(count: &u8) -> bool {
-    *count == 0
 }
 
 /// The size of a request.
