@@ -61,7 +61,7 @@ impl OverrideFlags {
     }
 }
 
-fn read_tokenizer(path: &Path) -> Result<TokenizerFile> {
+pub(crate) fn read_tokenizer(path: &Path) -> Result<TokenizerFile> {
     let json = Input::open(Some(path))?.read_all()?;
     TokenizerFile::from_bytes(&json).with_context(|| format!("--tokenizer {}", path.display()))
 }

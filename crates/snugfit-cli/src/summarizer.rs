@@ -45,6 +45,17 @@ enum ApiName {
 impl SummarizerFlags {
     /// The summariser, if one is named. `options` may know its model better than the catalogue.
     pub fn summarizer(&self, options: &Options, store: &StoreFlags) -> Result<Option<HttpSummarizer>> {
+        match self.without_store(options)? {
+            Some(summarizer) if !self.forget_summaries => {
+                let store = store.store()?;
+                store.check()?;
+                Ok(Some(summarizer.with_store(Arc::new(store), "")))
+            }
+            summarizer => Ok(summarizer),
+        }
+    }
+
+    pub fn without_store(&self, options: &Options) -> Result<Option<HttpSummarizer>> {
         let (Some(url), Some(model)) = (&self.summarizer, &self.summarizer_model) else { return Ok(None) };
         // The name is not repeated, since a slip of the shell puts the key itself there.
         let key = self.summarizer_key_env.as_ref().map(|name| {
@@ -61,13 +72,7 @@ impl SummarizerFlags {
         let window = self.summarizer_window.or(known.input_cap).or(known.window);
         let window =
             window.with_context(|| format!("the window of {model} is unknown; give --summarizer-window"))?;
-        let summarizer = HttpSummarizer::new(endpoint, window, self.summarizer_timeout)?;
-        if self.forget_summaries {
-            return Ok(Some(summarizer));
-        }
-        let store = store.store()?;
-        store.check()?;
-        Ok(Some(summarizer.with_store(Arc::new(store), "")))
+        Ok(Some(HttpSummarizer::new(endpoint, window, self.summarizer_timeout)?))
     }
 }
 

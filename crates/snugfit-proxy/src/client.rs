@@ -3,16 +3,25 @@
 use std::error::Error;
 use std::io;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use http_body_util::Full;
-use hyper::body::Bytes;
+use hyper::Uri;
+use hyper::body::{Body, Bytes};
+use hyper::http::uri::{Authority, Scheme};
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::{self, connect::HttpConnector};
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::{ClientConfig, RootCertStore};
 
+use crate::EndpointError;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Keeps a connection known to routers on the way while a model thinks in silence.
+const KEEPALIVE: Duration = Duration::from_secs(60);
+
 /// Clones share their connections.
-pub(crate) type Client = legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
+pub(crate) type Client<B = Full<Bytes>> = legacy::Client<HttpsConnector<HttpConnector>, B>;
 
 /// The system's roots cover private authorities, and Mozilla's cover containers that have none.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
@@ -29,16 +38,33 @@ static TLS: LazyLock<ClientConfig> = LazyLock::new(|| {
         .with_no_client_auth()
 });
 
-pub(crate) fn client() -> Client {
+pub(crate) fn client<B: Body<Data: Send> + Send>() -> Client<B> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
+    tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+    tcp.set_keepalive(Some(KEEPALIVE));
     let connector = HttpsConnectorBuilder::new()
         .with_tls_config(TLS.clone())
         .https_or_http()
         .enable_http1()
         .wrap_connector(tcp);
     legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector)
+}
+
+/// Checks a URL that the user configured.
+pub(crate) fn base_url(url: &str) -> Result<(Scheme, Authority, Uri), EndpointError> {
+    let base: Uri = url.parse().map_err(|_| EndpointError::Url)?;
+    let scheme = base.scheme().filter(|&scheme| [Scheme::HTTP, Scheme::HTTPS].contains(scheme));
+    let (scheme, authority) = scheme.zip(base.authority()).ok_or(EndpointError::Url)?;
+    if authority.as_str().contains('@') {
+        return Err(EndpointError::Credentials);
+    }
+    // A port that cannot be read would otherwise give way to the scheme's own.
+    if authority.host().is_empty() || (authority.port().is_none() && authority.as_str() != authority.host()) {
+        return Err(EndpointError::Url);
+    }
+    Ok((scheme.clone(), authority.clone(), base))
 }
 
 /// The root cause of a failed exchange. It comes from the network stack, so it holds no header or body.

@@ -1,6 +1,11 @@
 //! snugfit's network side. Everything here is async, and runs on a Tokio runtime with I/O and time enabled.
 
 mod client;
+mod config;
+mod keeper;
+mod proxy;
 mod summarizer;
 
+pub use crate::config::{Config, ConfigError, Limits, Upstream};
+pub use crate::proxy::{Ending, FinishedCall, Observer, Proxy, bind};
 pub use crate::summarizer::{Api, Endpoint, EndpointError, HttpSummarizer};

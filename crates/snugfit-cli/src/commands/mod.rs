@@ -6,6 +6,7 @@ mod diagnose;
 mod fit;
 mod models;
 mod page;
+mod proxy;
 mod window;
 
 use crate::Exit;
@@ -26,6 +27,8 @@ pub(crate) enum Command {
     Page(page::Args),
     /// Show a model's limits and where they come from, or list the models that are known
     Models(models::Args),
+    /// Fit every call to a provider, for any client: change only its base URL
+    Proxy(Box<proxy::Args>),
 }
 
 impl Command {
@@ -37,6 +40,7 @@ impl Command {
             Self::Diagnose(args) => diagnose::run(args),
             Self::Cap(args) => cap::run(args),
             Self::Page(args) => page::run(args),
+            Self::Proxy(args) => proxy::run(*args),
             Self::Models(args) => models::run(args),
         }
     }

@@ -8,6 +8,7 @@ mod jsonl;
 mod mock;
 mod models;
 mod policy;
+mod proxy;
 mod summaries;
 mod tokenizer;
 mod window;

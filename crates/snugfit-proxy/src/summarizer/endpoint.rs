@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use snugfit::SummaryRequest;
 
 use super::Failure;
+use crate::client::base_url;
 
 /// The APIs that a summariser may speak.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,9 @@ pub enum EndpointError {
     /// The URL has a user name or password.
     #[error("the URL holds credentials; give an API key instead")]
     Credentials,
+    /// An upstream's URL has a query.
+    #[error("expected a URL without a query; clients send their own")]
+    Query,
     /// The key cannot be sent in a header.
     #[error("the API key is empty or has characters that a header cannot hold")]
     Key,
@@ -49,20 +53,7 @@ impl Endpoint {
     /// # Errors
     /// If the URL or the key cannot be used.
     pub fn new(url: &str, api: Option<Api>, model: &str, key: Option<&str>) -> Result<Self, EndpointError> {
-        let base: Uri = url.parse().map_err(|_| EndpointError::Url)?;
-        let (Some(scheme @ ("http" | "https")), Some(authority)) = (base.scheme_str(), base.authority())
-        else {
-            return Err(EndpointError::Url);
-        };
-        if authority.as_str().contains('@') {
-            return Err(EndpointError::Credentials);
-        }
-        // A port that cannot be read would otherwise give way to the scheme's own.
-        if authority.host().is_empty()
-            || (authority.port().is_none() && authority.as_str() != authority.host())
-        {
-            return Err(EndpointError::Url);
-        }
+        let (scheme, authority, base) = base_url(url)?;
         let path = base.path().trim_end_matches('/');
         let is_anthropic = path.ends_with("/messages") || authority.host() == "api.anthropic.com";
         let api = api.unwrap_or(if is_anthropic { Api::Anthropic } else { Api::OpenAiChat });

@@ -14,6 +14,7 @@ use snugfit_store::Store;
 pub use self::endpoint::{Api, Endpoint, EndpointError};
 use self::shelf::Shelf;
 use crate::client::{Client, cause, client};
+use crate::keeper::Keeper;
 
 /// Room for any summary, and for the reasoning that some servers send with it.
 const MOST_REPLY_MIB: usize = 4;
@@ -43,6 +44,7 @@ enum Failure {
 pub struct HttpSummarizer {
     endpoint: Endpoint,
     summarizer: Summarizer,
+    window: u64,
     timeout: Duration,
     client: Client,
     shelf: Option<Shelf>,
@@ -56,13 +58,26 @@ impl HttpSummarizer {
     /// If the window is too small to summarise in.
     pub fn new(endpoint: Endpoint, window: u64, timeout: Duration) -> Result<Self, Invalid> {
         let summarizer = Summarizer::new(&endpoint.model, window)?;
-        Ok(Self { endpoint, summarizer, timeout, client: client(), shelf: None })
+        Ok(Self { endpoint, summarizer, window, timeout, client: client(), shelf: None })
     }
 
     /// Also keeps accepted summaries in `store`, for other processes and later runs.
     #[must_use]
     pub fn with_store(self, store: Arc<dyn Store>, tenant: &str) -> Self {
-        Self { shelf: Some(Shelf { store, tenant: tenant.into() }), ..self }
+        Self {
+            shelf: Some(Shelf { keeper: Keeper::new(store, self.timeout), tenant: tenant.into() }),
+            ..self
+        }
+    }
+
+    /// The same endpoint and connections, with summaries that are this tenant's alone.
+    pub(crate) fn for_tenant(&self, tenant: &str, keeper: Option<Keeper>) -> Result<Self, Invalid> {
+        let shelf = keeper.map(|keeper| Shelf { keeper, tenant: tenant.into() });
+        Ok(Self { summarizer: Summarizer::new(&self.endpoint.model, self.window)?, shelf, ..self.clone() })
+    }
+
+    pub(crate) fn core(&self) -> &Summarizer {
+        &self.summarizer
     }
 
     /// Like [`snugfit::fit_with_summaries`]. It computes between calls, on the thread that polls it.
@@ -74,22 +89,29 @@ impl HttpSummarizer {
         loop {
             match fitting.poll(body, options)? {
                 Progress::Done(fitted) => return Ok(fitted),
-                Progress::Summarize(request) => self.answer(&mut fitting, &request).await,
+                Progress::Summarize(request) => {
+                    self.answer(&request, |reply| fitting.handle_summary(reply)).await
+                }
             }
         }
     }
 
-    async fn answer(&self, fitting: &mut Fitting, request: &SummaryRequest) {
+    /// Gives `accept` a summary, or why there is none. It says whether the summary is worth keeping.
+    pub(crate) async fn answer(
+        &self,
+        request: &SummaryRequest,
+        accept: impl FnOnce(Result<&str, &str>) -> bool,
+    ) {
         if let Some(shelf) = &self.shelf
             && let Some(summary) = shelf.get(&request.key).await
         {
-            fitting.handle_summary(Ok(&summary));
+            accept(Ok(&summary));
             return;
         }
         let reply = tokio::time::timeout(self.timeout, self.ask(request)).await;
         let reply =
             reply.unwrap_or(Err(Failure::Timeout(self.timeout))).map_err(|failure| failure.to_string());
-        if fitting.handle_summary(reply.as_deref().map_err(String::as_str))
+        if accept(reply.as_deref().map_err(String::as_str))
             && let (Some(shelf), Ok(summary)) = (&self.shelf, reply)
         {
             shelf.put(&request.key, summary).await;

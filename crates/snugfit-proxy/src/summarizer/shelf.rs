@@ -1,13 +1,13 @@
 //! Accepted summaries in a store, so that other processes need not ask for them again.
 
-use std::sync::Arc;
-
 use snugfit_store::{Address, DEFAULT_LIFETIME, Kind, Store, StoreError};
+
+use crate::keeper::Keeper;
 
 /// One tenant's summaries. A store that fails costs a repeated call, and never the fit.
 #[derive(Clone)]
 pub(super) struct Shelf {
-    pub store: Arc<dyn Store>,
+    pub keeper: Keeper,
     pub tenant: String,
 }
 
@@ -25,14 +25,14 @@ impl Shelf {
         self.at(key, move |store, address| store.put(address, summary.as_bytes(), DEFAULT_LIFETIME)).await;
     }
 
-    /// A store blocks, so it is used off the runtime's own threads.
     async fn at<T: Send + 'static>(
         &self,
         key: &str,
         action: impl FnOnce(&dyn Store, Address<'_>) -> Result<T, StoreError> + Send + 'static,
     ) -> Option<T> {
-        let (Self { store, tenant }, key) = (self.clone(), key.to_owned());
-        let work = move || action(&*store, Address { tenant: &tenant, kind: Kind::Summary, key: &key });
-        tokio::task::spawn_blocking(work).await.ok()?.ok()
+        let (tenant, key) = (self.tenant.clone(), key.to_owned());
+        self.keeper
+            .run(move |store| action(store, Address { tenant: &tenant, kind: Kind::Summary, key: &key }))
+            .await
     }
 }

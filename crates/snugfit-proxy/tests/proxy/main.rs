@@ -1,0 +1,10 @@
+//! The proxy between a real client and mock upstreams, all on loopback.
+
+mod calls;
+mod config;
+mod limits;
+mod passing;
+mod rig;
+mod streams;
+mod tenants;
+mod windows;
