@@ -54,7 +54,10 @@ impl Proxy {
             return Ok(work());
         }
         let turn = self.workers.clone().acquire_owned().await;
-        let done = spawn_blocking(move || (work(), drop(turn)).0);
+        let done = spawn_blocking(move || {
+            let _turn = turn;
+            work()
+        });
         done.await.map_err(|_| Failure::Bug)
     }
 }
@@ -81,7 +84,7 @@ impl Record {
     /// cut, and the conversation's next call, which has the same outputs, stores them.
     async fn step(&mut self, body: Arc<Buffered>) -> Result<Step, Failure> {
         let mut exchange = self.exchange.take().ok_or(Failure::Bug)?;
-        let Some(keeper) = self.proxy.memory.keeper.clone().filter(|keeper| !keeper.is_resting()) else {
+        let Some(keeper) = self.proxy.memory.keeper.clone() else {
             let size = body.plain.len();
             let work = move || (step(&mut exchange, &body.plain).0, exchange);
             let (step, exchange) = self.proxy.compute(size, work).await?;
@@ -89,14 +92,15 @@ impl Record {
             return Ok(step);
         };
         // The outputs borrow from the body, so the thread that fits goes on to store them.
-        let (store, tenant) = (keeper.store.clone(), self.tenant.clone());
         let (sender, fitted) = oneshot::channel();
         let turn = self.proxy.workers.clone().acquire_owned().await;
+        let (store, store_turn, tenant) = (keeper.store.clone(), keeper.turn().await, self.tenant.clone());
         let keeping = spawn_blocking(move || {
             let (step, outputs) = step(&mut exchange, &body.plain);
             drop(turn);
+            let outputs = if store_turn.is_some() { &outputs[..] } else { &[] };
             let _ = sender.send((step, exchange, !outputs.is_empty()));
-            Outputs { tenant: &tenant, ..Outputs::new(&*store) }.keep_named(&outputs)
+            Outputs { tenant: &tenant, ..Outputs::new(&*store) }.keep_named(outputs)
         });
         let (step, exchange, names_outputs) = fitted.await.map_err(|_| Failure::Bug)?;
         self.exchange = Some(exchange);

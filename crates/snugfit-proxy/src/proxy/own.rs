@@ -1,11 +1,12 @@
 //! The routes that the proxy answers itself.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use hyper::body::Incoming;
 use hyper::{Method, Request, Response, StatusCode};
 use serde_json::json;
-use snugfit::output::{Answer, OutputBudget};
+use snugfit::output::{Answer, OutputBudget, ReadMore};
 use snugfit_store::Outputs;
 
 use super::Proxy;
@@ -13,6 +14,9 @@ use super::body::{Body, json_reply};
 use super::failure::Failure;
 use super::tenant::Caller;
 use crate::Upstream;
+
+/// Searching a large output takes longer than a call to a model would wait for the store.
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) async fn answer(
     proxy: &Arc<Proxy>,
@@ -52,16 +56,16 @@ async fn read_more(
     let budget = OutputBudget::new(tokens, parameter("model").as_deref())
         .map_err(|invalid| Failure::BadRequest(invalid.to_string()))?;
     let keeper = proxy.memory.keeper.clone();
-    let keeper = keeper.ok_or_else(|| Failure::BadRequest("the proxy was started without a store".into()))?;
-    let answer = if keeper.is_resting() {
-        Answer::failure("The store cannot be reached; try again later")
-    } else {
-        // A search may take longer than a call would wait for the store, so this has no deadline.
-        let read = move || {
-            let outputs = Outputs { tenant: &tenant, ..Outputs::new(&*keeper.store) };
-            outputs.read_more(&String::from_utf8_lossy(&arguments.plain), &budget)
-        };
-        proxy.compute(usize::MAX, read).await?
+    let mut keeper =
+        keeper.ok_or_else(|| Failure::BadRequest("the proxy was started without a store".into()))?;
+    keeper.deadline = keeper.deadline.max(SEARCH_TIMEOUT);
+    let answer = match ReadMore::parse(&String::from_utf8_lossy(&arguments.plain)) {
+        Ok(query) => {
+            let read = keeper
+                .run(move |store| Outputs { tenant: &tenant, ..Outputs::new(store) }.answer(&query, &budget));
+            read.await.unwrap_or_else(|| Answer::failure("The store cannot be reached; try again later"))
+        }
+        Err(invalid) => invalid.into(),
     };
     let answer = json!({"text": answer.to_string(), "is_error": answer.is_error, "next": answer.next});
     Ok(json_reply(StatusCode::OK, answer.to_string()))

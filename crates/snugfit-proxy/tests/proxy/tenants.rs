@@ -155,3 +155,23 @@ async fn a_summary_is_written_once_for_each_tenant() {
     }
     assert_eq!(asked, [asked[0], asked[0], asked[0], 2 * asked[0]]);
 }
+
+#[test]
+#[expect(clippy::await_holding_lock, reason = "the lock is what stalls the store")]
+fn a_store_that_hangs_leaves_threads_for_fitting() {
+    const THREADS: usize = 100;
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().max_blocking_threads(THREADS).enable_all().build();
+    runtime.unwrap().block_on(async {
+        let (mock, store) = (Mock::ok(), Shaky::new());
+        let proxy = Running::of(store.replica(mock.config(Options::with_budget(2000)), SHORT));
+        let _stalled = store.gate.write().unwrap();
+        let read =
+            raw_post("/snugfit/read_more", &json!({"handle": Handle::of(b"").to_string()}).to_string());
+        let mut readers = Vec::new();
+        for _ in 0..2 * THREADS {
+            readers.push(proxy.write(&read).await);
+        }
+        assert_eq!(proxy.post(CHAT, swamped()).await.header("x-snugfit-status"), "fitted");
+    });
+}
