@@ -1,0 +1,68 @@
+// A fit from Node, objects in and out, beside prompt-tsx. See docs/performance.md.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+
+import { clearCache, count, fit } from "snugfit";
+
+import { render } from "./prompt-tsx.mjs";
+
+const SIZES = { "4k": 4_000, "128k": 128_000 };
+const SAMPLES = 21;
+
+const generate = ["run", "--quiet", "--example", "node_bench_input"];
+const { start, turns } = JSON.parse(execFileSync("cargo", generate, { maxBuffer: Infinity }));
+
+/** CPU milliseconds, which other work on the machine disturbs less than it does the clock. */
+async function time(work) {
+  const before = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
+
+/** Samples each in turn. The first three rounds warm the JIT and load the vocabularies. */
+async function compare(label, contenders, prepare) {
+  const samples = contenders.map(() => []);
+  for (let round = 0; round < SAMPLES + 3; round++) {
+    const request = prepare(round);
+    for (const [index, contender] of contenders.entries()) {
+      // Or one contender would pay for collecting another's garbage.
+      globalThis.gc();
+      samples[index].push(await time(() => contender(request)));
+    }
+  }
+  const [own, ...peers] = samples.map((times) => median(times.slice(3)));
+  const cells = peers.map((peer) => `${peer.toFixed(1)} | ${(peer / own).toFixed(1)}`);
+  console.log(`| ${label} | ${own.toFixed(2)} | ${cells.join(" | ")} |`);
+}
+
+console.log("| Tokens | Call | snugfit | prompt-tsx | Ratio | With remembered counts | Ratio |");
+console.log("|---|---|---|---|---|---|---|");
+for (const [name, tokens] of Object.entries(SIZES)) {
+  const history = { model: "gpt-4o", messages: [...start.messages] };
+  let used = 0;
+  while (count(history).tokens < tokens) history.messages.push(...turns[used++]);
+  const budget = count(history).tokens >> 1;
+  const memo = new Map();
+  const peer = async ({ messages }, remembered) => {
+    const rendered = await render(messages, budget, remembered);
+    assert(rendered.tokenCount <= budget && rendered.messages.length > 1);
+  };
+  const contenders = [
+    (request) => assert.equal(fit(request, { budget }).report.status, "fitted"),
+    (request) => peer(request),
+    (request) => peer(request, memo),
+  ];
+  await compare(`${name} | First`, contenders, () => {
+    clearCache();
+    memo.clear();
+    return history;
+  });
+  await compare(`${name} | Next turn`, contenders, (round) => ({
+    ...history,
+    messages: [...history.messages, ...turns[used + round]],
+  }));
+}

@@ -1,0 +1,26 @@
+// Builds the addon for this machine, in the Cargo profile that the argument names, and puts it in the package.
+
+import { execFileSync } from "node:child_process";
+import { copyFileSync, rmSync } from "node:fs";
+
+import { platformName } from "../dist/platform.js";
+
+const profile = process.argv[2] ?? "release";
+const messages = execFileSync(
+  "cargo",
+  ["build", "--locked", "--profile", profile, "--message-format", "json-render-diagnostics"],
+  { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: Infinity },
+);
+const library = messages
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line))
+  .filter((message) => message.target?.name === "snugfit_node")
+  .flatMap((message) => message.filenames ?? [])
+  .find((file) => /\.(so|dylib|dll)$/.test(file));
+
+const binary = `snugfit.${platformName()}.node`;
+// Writing over a binary would crash any process that has it loaded.
+rmSync(binary, { force: true });
+copyFileSync(library, binary);
+for (const notice of ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE.md"]) copyFileSync(`../../${notice}`, notice);
