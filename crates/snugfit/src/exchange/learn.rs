@@ -15,7 +15,7 @@ impl Exchange {
     pub(super) fn learn_from_refusal(&mut self, error: &Diagnosis, attempt: &Attempt) -> Option<Finding> {
         let why = match error.cause {
             Cause::Overflow => {
-                self.learn_limit(error, attempt);
+                self.learn_limit(error, attempt)?;
                 let limit = error.limit.map(|limit| format!(", with a limit of {}", Thousands(limit)));
                 format!(
                     "the provider refused {} tokens as too many{}",
@@ -44,7 +44,8 @@ impl Exchange {
         })
     }
 
-    fn learn_limit(&mut self, error: &Diagnosis, attempt: &Attempt) {
+    /// `None` if no shorter input would pass.
+    fn learn_limit(&mut self, error: &Diagnosis, attempt: &Attempt) -> Option<()> {
         let (report, facts) = (&attempt.report, &attempt.facts);
         self.lesson.overflows_when_managed |= self.fields.managed_by.is_some();
         // A limit that is already allowed for says that the count was low, not that the window is.
@@ -53,19 +54,37 @@ impl Exchange {
         if let Some(limit) = error.limit.filter(is_news) {
             self.lesson.window = Some(limit);
         }
-        let input = error.requested.map(|requested| requested.saturating_sub(error.reply.unwrap_or(0)));
-        if let Some(input) = input {
-            self.lesson.counted_more(report.at_most, input);
+        // Some servers add the reply's room to the size and do not say so.
+        let unstated_reply = facts.max_output().filter(|&reply| {
+            error
+                .requested
+                .is_some_and(|size| size.saturating_sub(reply) >= report.tokens - report.tokens / 8)
+        });
+        let reply = error.reply.or(unstated_reply).unwrap_or(0);
+        if let Some(requested) = error.requested {
+            self.lesson.counted_more(report.at_most, requested.saturating_sub(reply));
+        }
+        if error.limit.is_some_and(|limit| reply >= limit) {
+            return None;
         }
         // Whatever the figures say, the next attempt must be clearly smaller.
         let next = facts.budget_under(&self.conditions());
         if next.is_none_or(|budget| budget >= report.at_most) {
             let share = if self.retries == 0 { 3 } else { 2 };
-            self.lesson.lower_ceiling(report.at_most * share / 4);
+            let ceiling = report.at_most * share / 4;
+            // A request that is tiny, or mostly room for its reply, may be refused whatever its input. That
+            // must not shrink other calls, so the ceiling is kept only once it has helped.
+            if report.at_most < TELLING_SIZE.max(facts.max_output().unwrap_or(0)) {
+                self.trial.lower_ceiling(ceiling);
+            } else {
+                self.lesson.lower_ceiling(ceiling);
+            }
         }
+        Some(())
     }
 
     pub(super) fn learn_from_success(&mut self, reader: &Reader, attempt: &mut Attempt) {
+        self.trial.ceiling.into_iter().for_each(|ceiling| self.lesson.lower_ceiling(ceiling));
         let Attempt { report, facts, .. } = attempt;
         let at = Place::field(facts.history_field());
         report.used = reader.input_tokens();

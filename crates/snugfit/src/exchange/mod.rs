@@ -51,6 +51,8 @@ pub struct Exchange {
     lesson: Lesson,
     /// The lesson as the host last saw it.
     told: Lesson,
+    /// A ceiling that holds for this call alone until a retry under it succeeds.
+    trial: Lesson,
     retries: u8,
     /// Why each earlier attempt was refused.
     recoveries: Vec<Finding>,
@@ -115,6 +117,7 @@ impl Exchange {
             served_window: None,
             lesson: Lesson::default(),
             told: Lesson::default(),
+            trial: Lesson::default(),
             retries: 0,
             recoveries: Vec::new(),
             attempt: None,
@@ -275,7 +278,7 @@ impl Exchange {
         Conditions {
             served_window: self.served_window,
             learned_window: self.lesson.window,
-            ceiling: self.lesson.ceiling,
+            ceiling: self.lesson.ceiling.into_iter().chain(self.trial.ceiling).min(),
             percent: self.lesson.percent,
             may_lack_window: true,
             never_cuts: self.setting.observe,

@@ -71,7 +71,7 @@ fn pattern(alternatives: &[&str]) -> Regex {
 }
 
 /// The first that matches names the cause.
-static CAUSES: LazyLock<[(Cause, Regex); 6]> = LazyLock::new(|| {
+static CAUSES: LazyLock<[(Cause, Regex); 7]> = LazyLock::new(|| {
     let rate = [
         "rate[ _-]?limit",
         r"per (min|minute|hour|day)\b",
@@ -83,7 +83,11 @@ static CAUSES: LazyLock<[(Cause, Regex); 6]> = LazyLock::new(|| {
     let overflow = [
         "context[ _](length|window|size|limit)[ _](is |was |has been )?exceeded|exceed_context_size",
         "(prompt|input|conversation|context)[ _](is[ _]|was )?too[ _](long|large)",
-        "maximum (context|prompt) (length|window|size) (is|of)",
+        "maximum (context|prompt|supported sequence) (length|window|size) (is|of)",
+        "context (length|window) exceeds|but the configured context size is|prompt ?超长",
+        r"prompt token count of \d+ exceeds|exceeds maximum allowed token size|max size: \d+ tokens",
+        // vLLM gives the reply what is left of the window. Some clients send -1 themselves.
+        r"max_tokens must be at least ?1, got -([2-9]|\d\d)",
         r"(exceed(s|ed)?|longer than|greater than|larger than|too (large|long) for)[ -~]{0,50}context[ _](length|window|size|limit)",
         r"(input|prompt)[ -~]{0,60}(exceed(s|ed)?|longer than|greater than) [ -~]{0,40}(tokens allowed|maximum (allowed |model |input )?length|token limit|limit of \d+ tokens|max_model_len|max_seq_len|max_num_tokens)",
         "exceeded model token limit|token limit exceeded|model_max_prompt_tokens_exceeded",
@@ -94,7 +98,7 @@ static CAUSES: LazyLock<[(Cause, Regex); 6]> = LazyLock::new(|| {
     ];
     let output = [
         r"max(_completion|_output|_new|output)?_?tokens[ -~]{0,80}(too large|must be|cannot be|maximum|range|at most|exceed)",
-        "maximum tokens you requested exceeds",
+        "maximum tokens you requested exceeds|range of max_tokens",
     ];
     let bytes = [
         "(request|payload|entity|body)[ _](size )?(is )?too[ _]large",
@@ -107,6 +111,8 @@ static CAUSES: LazyLock<[(Cause, Regex); 6]> = LazyLock::new(|| {
             Cause::StaleThinking,
             pattern(&["invalid `?signature`? in `?thinking`? block", "bound to a different conversation"]),
         ),
+        // Cohere opens this with the words of an overflow.
+        (Cause::OutputLimit, pattern(&["too many tokens: max tokens must be"])),
         (Cause::Overflow, pattern(&overflow)),
         (Cause::BindingUnsupported, pattern(&["block_binding", "thinking-binding-controls"])),
         (Cause::OutputLimit, pattern(&output)),
@@ -121,14 +127,16 @@ static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
         r"# maximum context",
         r"(?:(?:context|allowed|model|maximum (?:prompt|input)) (?:length|window|size)|tokens allowed|token limit|limit|budget|max_model_len|max_seq_len|max_num_tokens|max size|max input tokens)(?: is| of)?(?: only)?[ :=(]+#",
         r"must (?:be <=|have less than) #|should be \[\d+, ?#\]|model is limited to #",
+        r"(?:limit for this model|context length of [!-~]+|sequence length) is (?:just )?#|allowed token size #|\) cannot exceed #",
     ])
 });
 
 /// vLLM's "at least" and its count of characters match none of these.
 static REQUESTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
-        r"(?:resulted in|requested(?: about| a total of|:)?|contains|request has|too long:|given:|n_prompt_tokens:|n_keep:|keep the first|context limit:|token count of) #(?:\s+(?:tokens|input tokens|`inputs`|exceeds|\+)|[>)\n]|$)",
+        r"(?:resulted in|requested(?: about| a total of|:)?|contains|request has|given:|n_prompt_tokens:|n_keep:|keep the first|context limit:) #(?:\s+(?:tokens|input tokens|`inputs`|exceeds|\+)|[>)\n]|$)",
         r"(?:input|prompt|request|message)(?: token count| length| tokens)? \((?:length )?#(?: tokens)?\)",
+        r"(?:current length is|too long:|token count of|prompt (?:is|has|of length)|request will take|- received) #|input length # exceeds",
     ])
 });
 
@@ -136,7 +144,13 @@ static REQUESTED: LazyLock<Regex> = LazyLock::new(|| {
 static REPLY_INCLUDED: LazyLock<Regex> =
     LazyLock::new(|| pattern(&[r"#(?: tokens)? (?:in|for) the (?:completion|output)"]));
 static REPLY_BESIDE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[r"\d \+ # >", "# `max_new_tokens`", "is too large: #", "requested # output tokens"])
+    pattern(&[
+        r"\d \+ # >",
+        "# `max_new_tokens`",
+        "is too large: #",
+        "requested # (?:output tokens|to generate)",
+        "so generating # tokens",
+    ])
 });
 
 /// Reads a provider's reply: its status, if known, and its body, one event of a stream, or an
@@ -144,10 +158,12 @@ static REPLY_BESIDE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn diagnose(status: Option<u16>, body: &str) -> Diagnosis {
     let body = &body[..body.floor_char_boundary(LONGEST_ERROR)];
     // A model may well talk of overflows, so a success has to be shaped as an error.
-    let text = match status {
+    let text: String = match status {
         Some(200..300) => errors_in(body).map(words).collect(),
         _ => words(body),
     };
+    // This is MiniMax's code for any invalid request, and no limit.
+    let text = text.replace("exceeds limit (2013)", "exceeds limit");
     let stated = CAUSES.iter().find(|(_, pattern)| pattern.is_match(&text)).map(|&(cause, _)| cause);
     let cause = match (status, stated) {
         (Some(429), _) => Cause::RateLimit,

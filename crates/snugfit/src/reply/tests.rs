@@ -81,10 +81,39 @@ fn overflows_give_the_figures_that_they_state() {
 }
 
 #[test]
+fn other_hosts_overflows_are_read_in_their_own_words() {
+    // Each line has the limit, the size and the reply's part, or a dash, and then the message.
+    let cases = "\
+        800 - - too many tokens: size limit exceeded by 100 tokens. The limit for this model is 800 tokens.
+        800 900 - too many tokens: total number of tokens (prompt and prediction) cannot exceed 800 - received 900.
+        800 900 - Please reduce the length of the messages or completion. Current length is 900 while limit is 800
+        800 900 - The prompt is too long: 900, model maximum context length: 800
+        - - - invalid params, context window exceeds limit (2013)
+        - - - Prompt 超长
+        800 - - Request body too large for gpt-4.1 model. Max size: 800 tokens.
+        800 900 - prompt token count of 900 exceeds the limit of 800
+        800 900 200 Requested 200 to generate tokens, following a prompt of length 700, which exceeds the max limit of 800 tokens.
+        800 900 - Input length 900 exceeds maximum allowed token size 800
+        - - - max_tokens must be at least 1, got -736.
+        800 900 - The maximum context length of DeepSeek-V3-0324 is 800. However, answering your request will take 900 tokens.
+        800 900 1 The provided prompt is 899 tokens long, so generating 1 tokens requires a sequence length of 900, but the maximum supported sequence length is just 800!
+        - - - Input Tokens Exceeded: Number of input tokens exceeds maximum length.
+        8000 9000 - Prompt has 9,000 tokens, but the configured context size is 8,000 tokens";
+    for case in cases.lines() {
+        let words: Vec<_> = case.trim().splitn(4, ' ').collect();
+        let figure = |index: usize| words[index].parse().ok();
+        assert_eq!(figures(400, words[3]), (Cause::Overflow, figure(0), figure(1), figure(2)), "{case}");
+    }
+}
+
+#[test]
 fn look_alikes_teach_nothing() {
     let cases = [
         (413, "Request too large on tokens per minute (TPM): Limit 6000, Requested 9000", Cause::RateLimit),
         (429, "Too many tokens.", Cause::RateLimit),
+        (400, "too many tokens: max tokens must be less than or equal to 4096", Cause::OutputLimit),
+        (400, "Range of max_tokens should be [1, 8192]", Cause::OutputLimit),
+        (400, "max_tokens must be at least 1, got -1.", Cause::OutputLimit),
         (413, "<html>nginx</html>", Cause::ByteLimit),
         (
             400,

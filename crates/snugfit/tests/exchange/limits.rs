@@ -47,6 +47,32 @@ fn a_refusal_without_figures_is_retried_lower_at_most_twice() {
 }
 
 #[test]
+fn a_reply_too_long_for_any_input_shrinks_no_other_call() {
+    let stated = "This model's maximum context length is 16384 tokens. However, you requested 34000 tokens \
+                  (2000 in the messages, 32000 in the completion).";
+    let summed =
+        "The maximum context length of it is 16384. However, answering your request will take 34000 tokens.";
+    for (message, attempts) in [(stated, 1), (summed, 1), ("Input is too long for requested model.", 3)] {
+        let (host, mut greedy) = (Host::default(), chat("house-model", 20));
+        greedy["max_tokens"] = json!(32_000);
+        assert_eq!(host.call(CHAT, &greedy, |_| refusal(message)).unwrap().sent.len(), attempts, "{message}");
+        let modest = host.call(CHAT, &chat("house-model", 80), |r| success(tokens(r))).unwrap();
+        assert_eq!(modest.report.status, Status::Unchanged, "{message}");
+    }
+}
+
+#[test]
+fn a_ceiling_for_a_request_with_a_long_reply_is_kept_once_it_has_helped() {
+    let (host, mut body) = (Host::default(), chat("gpt-4o", 50));
+    body["max_tokens"] = json!(16_000);
+    let provider = |request: &Value| match tokens(request) {
+        4000.. => refusal("Input is too long for requested model."),
+        size => success(size),
+    };
+    assert_eq!([(); 2].map(|()| host.call(CHAT, &body, provider).unwrap().sent.len()), [2, 1]);
+}
+
+#[test]
 fn a_rate_limit_is_delivered_and_teaches_nothing() {
     let host = Host::default();
     let limited =
