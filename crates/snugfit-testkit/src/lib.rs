@@ -7,6 +7,7 @@
 pub mod check;
 mod conversation;
 mod generate;
+mod redis;
 mod text;
 mod wire;
 
@@ -14,4 +15,5 @@ pub use fastrand::Rng;
 
 pub use crate::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolResult};
 pub use crate::generate::{Generator, Profile};
+pub use crate::redis::RedisServer;
 pub use crate::wire::{WIRES, Wire, wire};

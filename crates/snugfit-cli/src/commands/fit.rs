@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use snugfit::{Error, Fitted, Invalid, Options, Passage};
 use snugfit_proxy::HttpSummarizer;
-use snugfit_store::{Outputs, SqliteStore};
+use snugfit_store::{NamedStore, Outputs};
 use tokio::runtime::{self, Runtime};
 
 use crate::Exit;
@@ -102,7 +102,7 @@ fn read_passages(path: &Path, report: Option<&Path>) -> Result<Vec<Passage>> {
 
 struct Fit {
     options: Options,
-    store: Option<SqliteStore>,
+    store: Option<NamedStore>,
     summarizer: Option<(HttpSummarizer, Runtime)>,
     jsonl: bool,
 }

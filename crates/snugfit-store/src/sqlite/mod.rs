@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
-use crate::{Address, Store, StoreError};
+use crate::{Address, NamedStore, Store, StoreError};
 
 /// A store in an SQLite file, which any number of threads and processes may share.
 ///
@@ -29,14 +29,17 @@ impl SqliteStore {
         Self { path: path.into(), max_bytes: Self::DEFAULT_MAX_BYTES, connection: Mutex::new(None) }
     }
 
-    /// The user's own store: the file that `SNUGFIT_STORE` names, or else one in their cache directory.
+    /// The user's own file: the one that `SNUGFIT_STORE` names, or else one in their cache directory.
+    /// [`NamedStore::for_user`] takes a URL there too.
     pub fn for_user() -> Result<Self, StoreError> {
-        let named = std::env::var_os("SNUGFIT_STORE").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let path = named.or_else(|| Some(dirs::cache_dir()?.join("snugfit").join("store.sqlite")));
-        path.map(Self::at).ok_or_else(|| StoreError::Unavailable {
-            place: "in the cache directory".into(),
-            why: "this user has none; set SNUGFIT_STORE to a file".into(),
-        })
+        match NamedStore::for_user()? {
+            NamedStore::File(file) => Ok(file),
+            #[cfg(feature = "redis")]
+            NamedStore::Redis(_) => Err(StoreError::Unavailable {
+                place: "in SNUGFIT_STORE".into(),
+                why: "it is a URL, and only a file can be used here".into(),
+            }),
+        }
     }
 
     /// The same store with another size bound.

@@ -1,0 +1,86 @@
+//! A store as a user names it: by a file's path or a server's URL.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::{Address, SqliteStore, Store, StoreError};
+
+/// The store that a path or a URL names.
+#[non_exhaustive]
+pub enum NamedStore {
+    /// An SQLite file.
+    File(SqliteStore),
+    /// A Redis or Valkey server.
+    #[cfg(feature = "redis")]
+    Redis(Box<crate::RedisStore>),
+}
+
+impl NamedStore {
+    /// Nothing is opened yet. A name with `://` in it is never taken for a path.
+    pub fn new(name: &Path) -> Result<Self, StoreError> {
+        match name.to_string_lossy() {
+            #[cfg(feature = "redis")]
+            url if url.contains("://") => crate::RedisStore::at(&url).map(Box::new).map(Self::Redis),
+            #[cfg(not(feature = "redis"))]
+            url if url.contains("://") => Err(StoreError::Unavailable {
+                place: "at that URL".into(),
+                why: "this build has no support for Redis; name a file".into(),
+            }),
+            _ => Ok(Self::File(SqliteStore::at(name))),
+        }
+    }
+
+    /// The user's own store: the one that `SNUGFIT_STORE` names, or else a file in their cache directory.
+    pub fn for_user() -> Result<Self, StoreError> {
+        let named = std::env::var_os("SNUGFIT_STORE").filter(|name| !name.is_empty()).map(Into::into);
+        let name = named.or_else(|| Some(dirs::cache_dir()?.join("snugfit").join("store.sqlite")));
+        Self::new(&name.ok_or_else(|| StoreError::Unavailable {
+            place: "in the cache directory".into(),
+            why: "this user has none; set SNUGFIT_STORE to a file".into(),
+        })?)
+    }
+
+    /// The same store, with another size bound if it is a file. A server has its own.
+    pub fn with_max_file_bytes(self, max_bytes: u64) -> Self {
+        match self {
+            Self::File(file) => Self::File(file.with_max_bytes(max_bytes)),
+            #[cfg(feature = "redis")]
+            server => server,
+        }
+    }
+
+    /// Opens the file, or asks the server for a sign of life.
+    pub fn check(&self) -> Result<(), StoreError> {
+        match self {
+            Self::File(file) => file.check(),
+            #[cfg(feature = "redis")]
+            Self::Redis(server) => server.check(),
+        }
+    }
+
+    fn inner(&self) -> &dyn Store {
+        match self {
+            Self::File(file) => file,
+            #[cfg(feature = "redis")]
+            Self::Redis(server) => &**server,
+        }
+    }
+}
+
+impl Store for NamedStore {
+    fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError> {
+        self.inner().put(address, value, lifetime)
+    }
+
+    fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
+        self.inner().get(address)
+    }
+
+    fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
+        self.inner().touch(address, lifetime)
+    }
+
+    fn largest_output(&self) -> u64 {
+        self.inner().largest_output()
+    }
+}
