@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use snugfit::Options;
 use snugfit_proxy::{Api, Endpoint, HttpSummarizer};
 
-use crate::store_flags::StoreFlags;
+use crate::store_flags::{StoreFlags, checked};
 
 /// The model that writes summaries.
 #[derive(clap::Args)]
@@ -47,8 +47,7 @@ impl SummarizerFlags {
     pub fn summarizer(&self, options: &Options, store: &StoreFlags) -> Result<Option<HttpSummarizer>> {
         match self.without_store(options)? {
             Some(summarizer) if !self.forget_summaries => {
-                let store = store.store()?;
-                store.check()?;
+                let store = checked(store.store()?)?;
                 Ok(Some(summarizer.with_store(Arc::new(store), "")))
             }
             summarizer => Ok(summarizer),

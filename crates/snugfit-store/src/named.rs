@@ -16,18 +16,23 @@ pub enum NamedStore {
 }
 
 impl NamedStore {
-    /// Nothing is opened yet. A name with `://` in it is never taken for a path.
+    /// The store with this name. Nothing is opened yet.
     pub fn new(name: &Path) -> Result<Self, StoreError> {
-        match name.to_string_lossy() {
-            #[cfg(feature = "redis")]
-            url if url.contains("://") => crate::RedisStore::at(&url).map(Box::new).map(Self::Redis),
-            #[cfg(not(feature = "redis"))]
-            url if url.contains("://") => Err(StoreError::Unavailable {
-                place: "at that URL".into(),
-                why: "this build has no support for Redis; name a file".into(),
-            }),
-            _ => Ok(Self::File(SqliteStore::at(name))),
+        if !Self::is_url(name) {
+            return Ok(Self::File(SqliteStore::at(name)));
         }
+        #[cfg(feature = "redis")]
+        return Ok(Self::Redis(Box::new(crate::RedisStore::at(&name.to_string_lossy())?)));
+        #[cfg(not(feature = "redis"))]
+        Err(StoreError::Unavailable {
+            place: "at that URL".into(),
+            why: "this build has no support for Redis; name a file".into(),
+        })
+    }
+
+    /// Whether a name is a URL. One with a misspelt scheme is too, so that no file is named after a password.
+    pub fn is_url(name: &Path) -> bool {
+        name.to_string_lossy().contains("://")
     }
 
     /// The user's own store: the one that `SNUGFIT_STORE` names, or else a file in their cache directory.

@@ -3,6 +3,7 @@
 mod cap;
 mod count;
 mod fit;
+mod fleet;
 mod input;
 mod jsonl;
 mod mock;

@@ -15,26 +15,39 @@ pub struct Mock {
 pub struct Call {
     /// The request line and the headers.
     pub head: String,
+    pub bytes: Vec<u8>,
     pub body: Value,
 }
 
 impl Mock {
     pub fn replying(status: u16, body: impl ToString) -> Self {
         let body = body.to_string();
-        Self::sending(format!(
-            "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
-            body.len()
-        ))
+        Self::answering(move |_| (status, body.clone()))
+    }
+
+    pub fn answering(reply: impl Fn(&Call) -> (u16, String) + Send + 'static) -> Self {
+        Self::serving(move |call| {
+            let (status, body) = reply(call);
+            format!(
+                "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
+                body.len()
+            )
+        })
     }
 
     /// Sends these bytes on each connection, and then nothing until the client gives up.
     pub fn sending(response: String) -> Self {
+        Self::serving(move |_| response.clone())
+    }
+
+    fn serving(respond: impl Fn(&Call) -> String + Send + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self { url: format!("http://{}", listener.local_addr().unwrap()), calls: Arc::default() };
         let calls = Arc::clone(&mock.calls);
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let Some(call) = read_call(&stream) else { continue };
+                let response = respond(&call);
                 calls.lock().unwrap().push(call);
                 // The client may rightly hang up early.
                 let _ = stream.write_all(response.as_bytes());
@@ -56,5 +69,7 @@ fn read_call(stream: &TcpStream) -> Option<Call> {
     }
     while reader.read_line(&mut head).ok()? > "\r\n".len() {}
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: "))?.parse().ok()?;
-    Some(Call { head, body: serde_json::from_reader(reader.take(length)).ok()? })
+    let mut bytes = Vec::new();
+    reader.take(length).read_to_end(&mut bytes).ok()?;
+    Some(Call { head, body: serde_json::from_slice(&bytes).ok()?, bytes })
 }

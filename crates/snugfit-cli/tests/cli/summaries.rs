@@ -10,7 +10,7 @@ use crate::{feed, json_lines, run, snugfit};
 const SUMMARY: &str = "They compared ferries.";
 const KEY: &str = "sk-made-up-for-this-test";
 
-fn chat() -> Value {
+pub fn chat() -> Value {
     let mut messages = vec![json!({"role": "user", "content": "Plan my trip."})];
     for turn in 0..8 {
         let reply = format!("Ferry {turn}. {}", "It leaves at nine. ".repeat(60));
@@ -22,7 +22,7 @@ fn chat() -> Value {
     json!({"model": "gpt-4o", "messages": messages})
 }
 
-fn completion(text: &str, finish_reason: &str) -> Value {
+pub fn completion(text: &str, finish_reason: &str) -> Value {
     json!({"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}]})
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -32,6 +33,7 @@ type OptionTable = BTreeMap<Spanned<String>, Value>;
 #[serde(deny_unknown_fields)]
 struct File {
     listen: Option<SocketAddr>,
+    store: Option<PathBuf>,
     #[serde(default)]
     limits: LimitTable,
     #[serde(default)]
@@ -111,7 +113,7 @@ impl Config {
         let file: File = toml::from_str(text)
             .map_err(|error| reader.fault(error.span().unwrap_or_default(), error.message()))?;
         let options = reader.options(base, &file.options)?;
-        let mut config = Self { limits: file.limits.limits(), ..Self::new(options) };
+        let mut config = Self { limits: file.limits.limits(), store: file.store, ..Self::new(options) };
         config.listen = file.listen.unwrap_or(config.listen);
         for table in &file.upstream {
             let upstream = reader.upstream(table, config.options.clone())?;

@@ -4,6 +4,7 @@ mod file;
 mod upstream;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use snugfit::Options;
@@ -17,6 +18,8 @@ pub use self::upstream::Upstream;
 pub struct Config {
     /// Where to listen. The default is loopback, as the proxy authenticates nobody.
     pub listen: SocketAddr,
+    /// The store that the host is to open: a path, or a URL that may hold a password.
+    pub store: Option<PathBuf>,
     /// The only servers that requests are sent to.
     pub upstreams: Vec<Upstream>,
     /// The options that the upstreams' own were put on top of, for one that is added.
@@ -30,6 +33,7 @@ impl Config {
     pub fn new(options: Options) -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 7684).into(),
+            store: None,
             upstreams: Vec::new(),
             options,
             limits: Limits::default(),

@@ -11,13 +11,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use snugfit::Options;
 use snugfit_proxy::{Config, Proxy, Upstream};
+use snugfit_store::NamedStore;
 
 use self::log::{Log, say};
 use crate::Exit;
 use crate::flags::{OverrideFlags, read_tokenizer};
 use crate::input::Input;
 use crate::policy::PolicyFlags;
-use crate::store_flags::StoreFlags;
+use crate::store_flags::{StoreFlags, checked};
 use crate::summarizer::SummarizerFlags;
 
 /// Files that are open for other things than calls: the log, the store, probes and the runtime's own.
@@ -63,9 +64,9 @@ pub(crate) struct Args {
     /// Print no line for each call
     #[arg(long, short)]
     quiet: bool,
-    /// Keep learned limits, summaries and the results that are cut
-    #[arg(long)]
-    store: bool,
+    /// Keep learned limits, summaries and the results that are cut, in this file or at this redis:// URL if one is given
+    #[arg(long, value_name = "STORE")]
+    store: Option<Option<PathBuf>>,
     #[command(flatten)]
     store_flags: StoreFlags,
     #[command(flatten)]
@@ -104,9 +105,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 
     let (log, writer) = Log::start(args.report.as_deref(), args.quiet)?;
     let mut proxy = Proxy::new(config.clone()).with_observer(Arc::new(log));
-    if args.store || args.store_flags.names_file() {
-        let store = args.store_flags.store()?;
-        store.check()?;
+    if args.store.is_some() || config.store.is_some() || args.store_flags.names_file() {
+        let store =
+            checked(args.store_flags.store_or(args.store.flatten().or(config.store.take()).as_deref())?)?;
         proxy = proxy.with_store(Arc::new(store));
     }
     if let Some(summarizer) = summarizer {
@@ -126,7 +127,11 @@ fn read_config(path: &Path, options: Options) -> Result<Config> {
     let tokenizer = |name: &str| {
         read_tokenizer(&path.with_file_name("").join(name)).map_err(|error| format!("{error:#}"))
     };
-    Config::from_toml(&text, options, &tokenizer).with_context(place)
+    let mut config = Config::from_toml(&text, options, &tokenizer).with_context(place)?;
+    if let Some(file) = config.store.as_mut().filter(|name| !NamedStore::is_url(name)) {
+        *file = path.with_file_name("").join(&file);
+    }
+    Ok(config)
 }
 
 /// Raises the limit on open files, of which a call takes two. Returns how many connections it allows.
