@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 
 import { clearCache, count, fit } from "snugfit";
 
-import { render } from "./prompt-tsx.mjs";
+import { COUNTERS, memo, render } from "./prompt-tsx.mjs";
 
 const SIZES = { "4k": 4_000, "128k": 128_000 };
 const SAMPLES = 21;
@@ -35,26 +35,24 @@ async function compare(label, contenders, prepare) {
     }
   }
   const [own, ...peers] = samples.map((times) => median(times.slice(3)));
-  const cells = peers.map((peer) => `${peer.toFixed(1)} | ${(peer / own).toFixed(1)}`);
+  const cells = peers.map((peer) => `${peer.toFixed(1)} (${(peer / own).toFixed(1)}×)`);
   console.log(`| ${label} | ${own.toFixed(2)} | ${cells.join(" | ")} |`);
 }
 
-console.log("| Tokens | Call | snugfit | prompt-tsx | Ratio | With remembered counts | Ratio |");
-console.log("|---|---|---|---|---|---|---|");
+console.log(`| Tokens | Call | snugfit | ${Object.keys(COUNTERS).join(" | ")} |`);
+console.log("|---|---|---|---|---|---|");
 for (const [name, tokens] of Object.entries(SIZES)) {
   const history = { model: "gpt-4o", messages: [...start.messages] };
   let used = 0;
   while (count(history).tokens < tokens) history.messages.push(...turns[used++]);
   const budget = count(history).tokens >> 1;
-  const memo = new Map();
-  const peer = async ({ messages }, remembered) => {
-    const rendered = await render(messages, budget, remembered);
+  const peer = async ({ messages }, counter) => {
+    const rendered = await render(messages, budget, counter);
     assert(rendered.tokenCount <= budget && rendered.messages.length > 1);
   };
   const contenders = [
     (request) => assert.equal(fit(request, { budget }).report.status, "fitted"),
-    (request) => peer(request),
-    (request) => peer(request, memo),
+    ...Object.values(COUNTERS).map((counter) => (request) => peer(request, counter)),
   ];
   await compare(`${name} | First`, contenders, () => {
     clearCache();
