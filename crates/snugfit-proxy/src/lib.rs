@@ -5,7 +5,9 @@ mod config;
 mod keeper;
 mod proxy;
 mod summarizer;
+mod telemetry;
 
 pub use crate::config::{Config, ConfigError, Limits, Upstream};
 pub use crate::proxy::{Ending, FinishedCall, Observer, Proxy, bind};
 pub use crate::summarizer::{Api, Endpoint, EndpointError, HttpSummarizer};
+pub use crate::telemetry::{Collector, Exporter, HeaderError, Losses, Metrics, Traces};

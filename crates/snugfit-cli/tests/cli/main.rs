@@ -6,6 +6,8 @@ mod fit;
 mod fleet;
 mod input;
 mod jsonl;
+#[cfg(unix)]
+mod metrics;
 mod mock;
 mod models;
 mod policy;

@@ -44,8 +44,7 @@ pub struct FinishedCall<'a> {
 }
 
 /// How a call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ending {
     /// The upstream's whole reply was passed on, whatever its status.
     Delivered,
@@ -55,6 +54,18 @@ pub enum Ending {
     Failed,
     /// The client left, or the proxy stopped.
     Cancelled,
+}
+
+impl Ending {
+    /// The name that logs and metrics use.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Delivered => "delivered",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
 }
 
 /// What is known of a call so far. Dropping it tells the observers.

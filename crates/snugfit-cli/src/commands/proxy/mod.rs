@@ -1,6 +1,9 @@
 //! `snugfit proxy`.
 
+mod lines;
 mod log;
+mod reports;
+mod telemetry;
 
 use std::io;
 use std::net::SocketAddr;
@@ -13,7 +16,8 @@ use snugfit::Options;
 use snugfit_proxy::{Config, Proxy, Upstream};
 use snugfit_store::NamedStore;
 
-use self::log::{Log, say};
+use self::log::say;
+use self::telemetry::TelemetryFlags;
 use crate::Exit;
 use crate::flags::{OverrideFlags, read_tokenizer};
 use crate::input::Input;
@@ -58,12 +62,8 @@ pub(crate) struct Args {
     /// As a last resort, cut the middle out of the latest user message
     #[arg(long)]
     cut_user_input: bool,
-    /// Append each call's report to this file, as a line of JSON
-    #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
-    /// Print no line for each call
-    #[arg(long, short)]
-    quiet: bool,
+    #[command(flatten)]
+    telemetry: TelemetryFlags,
     /// Keep learned limits, summaries and the results that are cut, in this file or at this redis:// URL if one is given
     #[arg(long, value_name = "STORE")]
     store: Option<Option<PathBuf>>,
@@ -103,8 +103,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     config.listen = args.listen.unwrap_or(config.listen);
     config.limits.connections = room_for(config.limits.connections);
 
-    let (log, writer) = Log::start(args.report.as_deref(), args.quiet)?;
-    let mut proxy = Proxy::new(config.clone()).with_observer(Arc::new(log));
+    let mut proxy = Proxy::new(config.clone());
     if args.store.is_some() || config.store.is_some() || args.store_flags.names_file() {
         let store =
             checked(args.store_flags.store_or(args.store.flatten().or(config.store.take()).as_deref())?)?;
@@ -115,9 +114,9 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     }
     proxy.warm();
     let runtime = tokio::runtime::Runtime::new()?;
-    let served = runtime.block_on(serve(proxy, &config));
-    runtime.shutdown_timeout(LAST_WRITES);
-    writer.finish();
+    let (proxy, telemetry) = args.telemetry.attach(proxy, &config, &runtime)?;
+    let served = runtime.block_on(serve(proxy, &config, telemetry.address));
+    telemetry.finish(runtime, |runtime| runtime.shutdown_timeout(LAST_WRITES));
     served.map(|()| Exit::Done)
 }
 
@@ -146,7 +145,7 @@ fn room_for(connections: usize) -> usize {
     room as usize
 }
 
-async fn serve(proxy: Proxy, config: &Config) -> Result<()> {
+async fn serve(proxy: Proxy, config: &Config, metrics: Option<SocketAddr>) -> Result<()> {
     let listener = snugfit_proxy::bind(config.listen).with_context(|| {
         format!("cannot listen on {}; choose another address with --listen", config.listen)
     })?;
@@ -155,6 +154,9 @@ async fn serve(proxy: Proxy, config: &Config) -> Result<()> {
     for upstream in &config.upstreams {
         let mode = if upstream.observe { ", only observing" } else { "" };
         say(format_args!("listening on http://{address}{} for {}{mode}", upstream.prefix, upstream.url()));
+    }
+    if let Some(address) = metrics {
+        say(format_args!("metrics are at http://{address}/metrics"));
     }
     if !address.ip().is_loopback() {
         say("whoever can reach this address can use the proxy, and it has no TLS of its own");
