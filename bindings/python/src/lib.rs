@@ -1,0 +1,54 @@
+//! The native half of the Python package. It converts values, and leaves every decision to the core.
+
+mod account;
+mod encode;
+mod exchange;
+mod fit;
+mod output;
+mod request;
+mod settings;
+mod stats;
+mod string;
+
+use pyo3::prelude::*;
+
+/// Runs `work`, without the interpreter lock unless it is on so few `bytes` that winning the lock
+/// back from another thread could take far longer.
+fn unlocked<T: Send>(py: Python<'_>, bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+    const LEAST_BYTES: usize = 32 << 10;
+    if bytes < LEAST_BYTES { work() } else { py.detach(work) }
+}
+
+fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
+    py.import("snugfit._observe")?.getattr("logger")?.call_method1("warning", ("%s", message)).map(drop)
+}
+
+#[pymodule(name = "_native")]
+mod native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        account::Account,
+        exchange::{Exchange, Lessons, is_model_call},
+        fit::{Fitting, count, diagnose, truncate_context, window},
+        output::{Store, cap, read_more, read_more_tool},
+        settings::{Settings, Summarizer, SummaryRequest, Tokenizer},
+        stats::Stats,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const OUTPUT_BUDGET: u64 = snugfit::output::OutputBudget::DEFAULT_TOKENS;
+
+    #[pyfunction]
+    fn clear_cache() {
+        snugfit::clear_cache();
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| snugfit_cli::run(args))
+    }
+}
