@@ -46,6 +46,10 @@ impl Input {
         Self { reader: BufReader::with_capacity(64 << 10, Box::new(source)), name, identity }
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Whether `path` is the file being read, under any name.
     pub fn is_file(&self, path: &Path) -> bool {
         path.is_file() && Handle::from_path(path).is_ok_and(|other| self.identity == Some(other))

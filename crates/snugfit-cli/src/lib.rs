@@ -1,13 +1,16 @@
 //! The `snugfit` command as a function, so that any host program can offer it.
 
 mod commands;
+mod fitter;
 mod flags;
+mod html;
 mod input;
 mod output;
 mod policy;
 mod requests;
 mod store_flags;
 mod summarizer;
+mod trend;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -95,7 +95,7 @@ fn write_json_line(writer: &mut impl Write, value: &impl Serialize) -> io::Resul
     writer.write_all(b"\n")
 }
 
-fn cannot_write(path: &Path) -> String {
+pub(crate) fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 

@@ -43,7 +43,7 @@ pub(crate) fn explain(
     Breakdown { needed: needed.tokens, bytes, images, largest: largest(outline, rank), remedies }
 }
 
-fn largest(outline: &Outline, rank: fn(u64, Weight) -> u64) -> Vec<LargeItem> {
+pub(crate) fn largest(outline: &Outline, rank: fn(u64, Weight) -> u64) -> Vec<LargeItem> {
     let head = &outline.head;
     let ranked = |at, block, tokens, weight| (rank(tokens, weight), LargeItem { at, block, tokens });
     let mut all = vec![ranked(Place::field("tools"), Block::Tools, head.tools.tokens, head.tools.weight)];

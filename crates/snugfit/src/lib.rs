@@ -17,6 +17,7 @@ mod budget;
 mod cache;
 mod error;
 mod exchange;
+mod explain;
 mod findings;
 mod fit;
 mod format;
@@ -49,6 +50,7 @@ pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
 pub use crate::exchange::{
     Action, ErrorReply, Exchange, Lesson, Lessons, Outgoing, Route, Setting, Verdict, error_reply,
 };
+pub use crate::explain::{ExplainedEntry, Explanation, Fate, Run, RunPart, Snapshot, explain};
 pub use crate::findings::incomplete_input;
 pub use crate::fit::{
     Delta, Fitted, FittedEntry, Fitting, NamedOutput, Progress, count, fit, fit_with_summaries,

@@ -3,10 +3,12 @@
 mod cap;
 mod count;
 mod diagnose;
+mod explain;
 mod fit;
 mod models;
 mod page;
 mod proxy;
+mod stats;
 mod window;
 
 use crate::Exit;
@@ -15,6 +17,10 @@ use crate::Exit;
 pub(crate) enum Command {
     /// Fit a request into its token budget, or say what is too big
     Fit(Box<fit::Args>),
+    /// Show what fills a request, and what fitting does to each message
+    Explain(Box<explain::Args>),
+    /// Show how near to their budgets the calls in logs of reports come, and which block grows
+    Stats(stats::Args),
     /// Count the tokens in a request
     Count(count::Args),
     /// Keep the system message and the newest messages: a plain sliding window
@@ -35,6 +41,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Exit> {
         match self {
             Self::Fit(args) => fit::run(*args),
+            Self::Explain(args) => explain::run(*args),
+            Self::Stats(args) => stats::run(args),
             Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
             Self::Diagnose(args) => diagnose::run(args),

@@ -2,6 +2,7 @@
 
 mod cap;
 mod count;
+mod explain;
 mod fit;
 mod fleet;
 mod input;
@@ -10,8 +11,10 @@ mod jsonl;
 mod metrics;
 mod mock;
 mod models;
+mod pages;
 mod policy;
 mod proxy;
+mod stats;
 mod summaries;
 mod tokenizer;
 mod window;

@@ -74,6 +74,7 @@ pub(super) fn climb<'a>(
             body,
             delta: Delta::unchanged(&request.body),
             outputs: Vec::new(),
+            origins: None,
             report: ladder.report(Status::Unchanged, &arrived, Vec::new()),
         }));
     }
@@ -144,6 +145,9 @@ impl<'r, 'a> Ladder<'r, 'a> {
         let status = if changes.is_empty() { Status::Unchanged } else { Status::Fitted };
         Ok(Fitted {
             delta: Delta::of(&self.request.body, &history),
+            origins: Some(
+                history.entries.iter().map(|entry| (!entry.is_new).then_some(entry.index)).collect(),
+            ),
             body: Cow::Owned(history.into_body()),
             outputs: named_outputs(self.request, &plan),
             report: self.report(status, &after, changes),

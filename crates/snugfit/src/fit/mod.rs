@@ -30,6 +30,8 @@ pub struct Fitted<'a> {
     pub report: Report,
     /// The outputs whose handles the body's markers name. Empty without [`Options::has_store`].
     pub outputs: Vec<NamedOutput<'a>>,
+    /// Where each entry of a rewritten history stood before, which [`Delta::Other`] does not say.
+    pub(crate) origins: Option<Vec<Option<usize>>>,
 }
 
 /// Brings a request within its token budget. `body` is a request in JSON, or a bare array of messages.

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use crate::{
     BeforeAfter, Block, Blocks, ChangeKind, FindingKind, Invalid, InvalidKind, Report, Rung, Status,
@@ -19,7 +20,7 @@ pub(super) struct Call<'a> {
     pub blocks: Blocks<BeforeAfter>,
     pub rungs: Vec<Rung>,
     pub findings: Vec<FindingKind>,
-    pub time: Option<Cow<'a, str>>,
+    pub time: Option<&'a str>,
 }
 
 impl<'a> Call<'a> {
@@ -63,7 +64,7 @@ impl<'a> Call<'a> {
             blocks: line.blocks,
             rungs: changes.map(ChangeKind::rung).collect(),
             findings: line.findings.iter().filter_map(|finding| finding.kind.known()).collect(),
-            time: line.time.map(|time| time.0),
+            time: line.time.map(|time| time.get().trim_matches('"')),
         }))
     }
 }
@@ -77,7 +78,7 @@ fn syntax(why: &str) -> Invalid {
 struct Line<'a> {
     status: Option<Name<'a>>,
     model: Option<Name<'a>>,
-    time: Option<Name<'a>>,
+    time: Option<&'a RawValue>,
     budget: Option<u64>,
     requested: Option<u64>,
     #[serde(deserialize_with = "known_blocks")]

@@ -4,7 +4,6 @@ mod display;
 mod distribution;
 mod line;
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -86,8 +85,8 @@ pub struct Totals {
 pub struct Recorded<'a> {
     /// `None` if the request was invalid or its budget unknown.
     pub demand: Option<f64>,
-    /// The line's `time` member, as it was written.
-    pub time: Option<Cow<'a, str>>,
+    /// The line's `time` member, as it was written, less any quotes.
+    pub time: Option<&'a str>,
     shares: Blocks<f64>,
 }
 

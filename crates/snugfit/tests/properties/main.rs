@@ -4,6 +4,7 @@
 //! runs that one alone.
 
 mod case;
+mod explained;
 mod growing;
 mod handles;
 mod ladder;
