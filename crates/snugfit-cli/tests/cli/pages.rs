@@ -65,7 +65,7 @@ for (const page of PAGES) for (const width of [1100, 375]) {
       inert: !inner.querySelector("script, img, link, [src], [href]"),
       offline: frame.contentWindow.performance.getEntriesByType("resource").length === 0,
       width: inner.documentElement.scrollWidth <= width,
-      bars: [...inner.querySelectorAll(".bar .light")].some((bar) => bar.offsetWidth > 50),
+      bars: [...inner.querySelectorAll(".bar .light")].some((bar) => bar.offsetLeft === 0 && bar.offsetWidth > 50),
     };
     const failed = Object.keys(checks).filter((name) => !checks[name]);
     document.body.append(`RESULT ${failed.length ? `${failed} at ${width}` : "good"};`);

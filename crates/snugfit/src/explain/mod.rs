@@ -90,8 +90,10 @@ impl Explanation {
             Some(refusal) => refusal.largest.clone(),
             None => breakdown::largest(&arrived.outline, |tokens, _| tokens),
         };
+        // Among many items of one size, the largest are no landmarks.
+        let stands_out = |item: &&LargeItem| item.tokens >= report.requested / 20;
         for entry in &mut entries {
-            entry.is_landmark |= largest.iter().any(|item| entry.is_at(item.at));
+            entry.is_landmark |= largest.iter().filter(stands_out).any(|item| entry.is_at(item.at));
         }
         Ok(Self { report, refusal, largest, entries })
     }

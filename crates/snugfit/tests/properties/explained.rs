@@ -1,6 +1,7 @@
 //! An explanation agrees with the fit that it explains.
 
 use snugfit::{ChangeKind, Fate, explain};
+use unicode_width::UnicodeWidthStr;
 
 use crate::case::for_cases;
 
@@ -16,7 +17,7 @@ fn an_explanation_accounts_for_every_entry() {
             entries.iter().filter_map(|entry| entry.index).enumerate().all(|(place, index)| place == index)
         );
         assert_eq!(explanation.runs().iter().map(|run| run.0.len()).sum::<usize>(), entries.len());
-        assert!(explanation.to_string().lines().all(|line| line.chars().count() <= 80), "{explanation}");
+        assert!(explanation.to_string().lines().all(|line| line.width() <= 80), "{explanation}");
 
         let Some(fitted) = case.fit(&body, &options) else {
             assert!(explanation.refusal.is_some() && entries.iter().all(|entry| entry.after.is_none()));
