@@ -5,6 +5,7 @@ mod fitter;
 mod flags;
 mod html;
 mod input;
+pub mod mcp;
 mod output;
 mod policy;
 mod requests;

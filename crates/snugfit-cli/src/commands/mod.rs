@@ -5,6 +5,7 @@ mod count;
 mod diagnose;
 mod explain;
 mod fit;
+mod mcp;
 mod models;
 mod page;
 mod proxy;
@@ -35,6 +36,8 @@ pub(crate) enum Command {
     Models(models::Args),
     /// Fit every call to a provider, for any client: change only its base URL
     Proxy(Box<proxy::Args>),
+    /// Wrap a stdio MCP server: cap its tool results, and offer read_more for the rest
+    Mcp(mcp::Args),
 }
 
 impl Command {
@@ -50,6 +53,7 @@ impl Command {
             Self::Page(args) => page::run(args),
             Self::Proxy(args) => proxy::run(*args),
             Self::Models(args) => models::run(args),
+            Self::Mcp(args) => mcp::run(args),
         }
     }
 }

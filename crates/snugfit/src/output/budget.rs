@@ -37,11 +37,17 @@ impl OutputBudget {
         self.tokens
     }
 
+    /// The share of one output among several: `tokens`, kept between the least budget and this one.
+    pub fn part(&self, tokens: u64) -> Self {
+        Self { tokens: tokens.clamp(Self::LEAST_TOKENS, self.tokens), ..self.clone() }
+    }
+
     pub(super) fn size(&self, text: &str) -> Size {
         self.pricer.text(text)
     }
 
-    pub(super) fn count(&self, text: &str) -> u64 {
+    /// The most tokens that `text` takes.
+    pub fn count(&self, text: &str) -> u64 {
         self.size(text).at_most
     }
 
