@@ -85,6 +85,7 @@ impl Exchange {
                 let reply = Some(Reply { status: refusal.status, headers, body: refusal.body });
                 return match error {
                     snugfit::Error::Overflow(overflow) => Step { reply, ..Step::overflow(&overflow) },
+                    snugfit::Error::Rejected(rejection) => Step { reply, ..Step::rejected(&rejection) },
                     snugfit::Error::Invalid(_) => Step { reply, ..Step::default() },
                 };
             }

@@ -16,6 +16,7 @@ pub struct Step {
     pub summary: Option<Summary>,
     pub report: Option<Report>,
     pub breakdown: Option<String>,
+    pub is_rejected: Option<bool>,
     pub body: Option<String>,
     pub history: Option<History>,
     pub store_error: Option<String>,
@@ -54,6 +55,10 @@ impl Step {
             report: Some(Report::worded(&overflow.report, overflow.to_string())),
             ..Self::default()
         }
+    }
+
+    pub(crate) fn rejected(rejection: &snugfit::Rejection) -> Self {
+        Self { is_rejected: Some(true), report: Some(Report::new(&rejection.report)), ..Self::default() }
     }
 
     fn fitted(fitted: Fitted<'_>, has_objects: bool) -> Self {
@@ -116,6 +121,7 @@ impl Fitting {
             // Markers without handles are shorter, which may be just enough.
             Err(Error::Overflow(_)) if self.store.is_some() => self.poll_without_store(body),
             Err(Error::Overflow(overflow)) => Ok(Step::overflow(&overflow)),
+            Err(Error::Rejected(rejection)) => Ok(Step::rejected(&rejection)),
             Err(Error::Invalid(error)) => Err(invalid(error)),
         }
     }

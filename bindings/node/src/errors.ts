@@ -17,6 +17,18 @@ export class ContextOverflow extends Error {
   }
 }
 
+/** The request has a finding of a kind in `failOn`. */
+export class RejectedInput extends Error {
+  override readonly name = "RejectedInput";
+  /** The request as it arrived, with its findings. The message has the same in words. */
+  declare readonly report: Report;
+
+  constructor(report: Report) {
+    super(report.toString());
+    Object.defineProperty(this, "report", { value: report });
+  }
+}
+
 export type InvalidKind =
   "syntax" | "shape" | "option" | "limit" | "unknown_window" | "no_room" | "unknown_format";
 

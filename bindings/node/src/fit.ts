@@ -1,4 +1,4 @@
-import { ContextOverflow, InvalidInput } from "./errors.js";
+import { ContextOverflow, InvalidInput, RejectedInput } from "./errors.js";
 import { type Body, Encoded, isSerialized } from "./json.js";
 import { addon, type Step } from "./native.js";
 import { Audience } from "./observe.js";
@@ -50,6 +50,7 @@ export async function fitAsync<T extends Body>(
 function result<T extends Body>(request: T, encoded: Encoded, step: Step, audience: Audience): Fitted<T> {
   if (!step.report) throw new Error("snugfit ended a fit without a report");
   const report = audience.tell(step.report);
+  if (step.isRejected) throw new RejectedInput(report);
   if (step.breakdown) throw new ContextOverflow(report, JSON.parse(step.breakdown) as Breakdown);
   return { request: rebuild(request, encoded, step) as Fitted<T>["request"], report };
 }

@@ -1,6 +1,6 @@
 /** A request to a language model comes back valid and within its token budget, or is refused with a breakdown. */
 
-export { ContextOverflow, InvalidInput, type InvalidKind } from "./errors.js";
+export { ContextOverflow, InvalidInput, RejectedInput, type InvalidKind } from "./errors.js";
 export { createFetch, type Fetch, type FetchOptions } from "./fetch.js";
 export { fit, fitAsync, type Fitted } from "./fit.js";
 export type { Body } from "./json.js";

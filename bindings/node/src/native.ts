@@ -24,6 +24,7 @@ export interface Step {
   report?: NativeReport;
   /** Set on a refusal. */
   breakdown?: string;
+  isRejected?: boolean;
   /** The body to send, where it differs from the caller's. */
   body?: string;
   /** The fitted history: as JSON, the position of each unchanged message and the whole of any other. */

@@ -58,6 +58,10 @@ export interface FitOptions extends CountOptions {
   passageReserve?: number;
   /** Tools whose results never become stubs. */
   neverClear?: readonly string[];
+  /** The kinds of finding, such as `incomplete_input`, on which the request is rejected. */
+  failOn?: readonly string[];
+  /** How many rows a tool's result should have, by the id of its call or else the tool's name. */
+  expectedTotals?: Readonly<Record<string, number>>;
   /** Let a system message in mid-history go with its step. */
   dropReminders?: boolean;
   /** Keeps what is cut from tool results, if the request offers the `read_more` tool. */

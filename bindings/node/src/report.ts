@@ -43,7 +43,7 @@ export interface Count {
 
 /** The account of one fit. It prints readably, and holds no message text. */
 export interface Report extends Omit<Count, "blocks"> {
-  status: "unchanged" | "fitted" | "overflow";
+  status: "unchanged" | "fitted" | "overflow" | "rejected";
   /** 0 if `fetch` sent the request with no known window. */
   budget: number;
   budget_from: "budget" | "window" | "server" | "models" | "catalogue" | "learned" | "unknown";

@@ -12,6 +12,7 @@ use snugfit::{Attribute, ContextOverflow, Count, Diagnosis, Error, Invalid, Repo
 pub enum Content {
     Fit(Report),
     Overflow(Box<ContextOverflow>),
+    Rejected(Box<snugfit::Rejection>),
     Invalid(Invalid),
     Count(Count),
     Diagnosis(Diagnosis),
@@ -27,6 +28,7 @@ impl Account {
         match &self.0 {
             Content::Fit(report) => Some(report),
             Content::Overflow(overflow) => Some(&overflow.report),
+            Content::Rejected(rejection) => Some(&rejection.report),
             _ => None,
         }
     }
@@ -42,6 +44,7 @@ impl Account {
         match &self.0 {
             Content::Fit(report) => report.to_string(),
             Content::Overflow(overflow) => overflow.to_string(),
+            Content::Rejected(rejection) => rejection.to_string(),
             Content::Invalid(invalid) => invalid.to_string(),
             Content::Count(count) => count.to_string(),
             Content::Diagnosis(diagnosis) => diagnosis.to_string(),
@@ -94,6 +97,7 @@ impl From<Error> for Account {
     fn from(error: Error) -> Self {
         Self(match error {
             Error::Overflow(overflow) => Content::Overflow(overflow),
+            Error::Rejected(rejection) => Content::Rejected(rejection),
             Error::Invalid(invalid) => Content::Invalid(invalid),
         })
     }
@@ -102,7 +106,11 @@ impl From<Error> for Account {
 /// The Python exception for one of the core's errors.
 pub fn raise(py: Python<'_>, error: impl Into<Error>) -> PyErr {
     let error = error.into();
-    let class = if matches!(error, Error::Overflow(_)) { "ContextOverflow" } else { "InvalidRequest" };
+    let class = match error {
+        Error::Overflow(_) => "ContextOverflow",
+        Error::Rejected(_) => "RejectedInput",
+        Error::Invalid(_) => "InvalidRequest",
+    };
     let exception = py.import("snugfit._report").and_then(|module| {
         module.call_method1(class, (module.call_method1("Report", (Account::from(error),))?,))
     });

@@ -8,7 +8,7 @@ use snugfit_proxy::HttpSummarizer;
 use snugfit_store::{NamedStore, Outputs};
 use tokio::runtime::{self, Runtime};
 
-use crate::flags::ModelFlags;
+use crate::flags::{FindingFlags, ModelFlags};
 use crate::input::Input;
 use crate::output::Output;
 use crate::policy::PolicyFlags;
@@ -31,6 +31,8 @@ pub(crate) struct FitFlags {
     max_images: Option<u64>,
     #[command(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    findings: FindingFlags,
     /// Cut nothing: refuse a request that is over its budget
     #[arg(long)]
     strict: bool,
@@ -75,7 +77,7 @@ impl Fitter {
             pin,
             passages,
             policy: args.policy.into(),
-            ..args.model.options()?
+            ..args.findings.added_to(args.model.options()?)
         };
         let summarizer = match args.summarizer.summarizer(&options, &args.store_flags)? {
             Some(summarizer) => {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use snugfit::{Format, Options, TokenizerFile};
+use snugfit::{FindingKind, Format, Options, TokenizerFile};
 
 use crate::input::Input;
 
@@ -42,6 +42,33 @@ impl ModelFlags {
         let tokenizer = self.tokenizer.as_deref().map(read_tokenizer).transpose()?;
         Ok(Options { model: self.model.clone(), tokenizer, format: self.format, ..self.overrides.options()? })
     }
+}
+
+/// What is expected of tool results, and which findings are failures.
+#[derive(clap::Args)]
+pub(crate) struct FindingFlags {
+    /// Exit 1 on a finding of these kinds
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = finding_parser())]
+    fail_on: Vec<FindingKind>,
+    /// Expect N rows from the call with this id, or from the tool with this name
+    #[arg(long, value_name = "NAME=N", value_parser = expected_total)]
+    expect_total: Vec<(String, u64)>,
+}
+
+impl FindingFlags {
+    pub fn added_to(self, options: Options) -> Options {
+        Options { fail_on: self.fail_on, expected_totals: self.expect_total.into_iter().collect(), ..options }
+    }
+}
+
+fn finding_parser() -> impl TypedValueParser<Value = FindingKind> {
+    PossibleValuesParser::new(FindingKind::ALL.iter().map(|kind| kind.name()))
+        .try_map(|name| serde_json::from_value::<FindingKind>(name.into()))
+}
+
+fn expected_total(flag: &str) -> Result<(String, u64)> {
+    let total = flag.rsplit_once('=').and_then(|(name, rows)| Some((name.to_owned(), rows.parse().ok()?)));
+    total.context("expected a call id or tool name and a number of rows, as in list_orders=412")
 }
 
 /// What the user knows better than the catalogue.

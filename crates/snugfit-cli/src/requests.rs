@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use anyhow::Result;
 use serde::de::IgnoredAny;
-use snugfit::{Invalid, InvalidKind, MAX_BODY_BYTES};
+use snugfit::{Finding, Invalid, InvalidKind, MAX_BODY_BYTES};
 
 use crate::Exit;
 use crate::flags::StreamFlags;
@@ -28,6 +28,15 @@ pub(crate) enum Outcome {
     Done { tally_as: &'static str, account: Box<dyn Display> },
     Refused { summary: String, account: Box<dyn Display> },
     Invalid(Invalid),
+}
+
+/// The one-line summary of a request with fatal findings.
+pub(crate) fn rejected_for(fatal: &[Finding]) -> String {
+    match fatal {
+        [] => "rejected".into(),
+        [only] => format!("rejected: {only}"),
+        [first, others @ ..] => format!("rejected: {first} (and {} more)", others.len()),
+    }
 }
 
 /// Hands every request in `input` to `handler`, and returns the worst exit status.

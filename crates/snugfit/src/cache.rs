@@ -1,6 +1,7 @@
 //! What has been worked out before, by content, so that a conversation's next turn pays only for
 //! what is new. Nothing here changes a result.
 
+use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock};
 
@@ -80,9 +81,11 @@ impl Hasher for Recorder {
     }
 }
 
+pub(crate) type KeyMap<V> = HashMap<Key, V, BuildHasherDefault<Prehashed>>;
+
 /// A key is a hash already, so tables use its bits as they are.
 #[derive(Clone, Default)]
-struct Prehashed(u64);
+pub(crate) struct Prehashed(u64);
 
 impl Hasher for Prehashed {
     fn write(&mut self, bytes: &[u8]) {

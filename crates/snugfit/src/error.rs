@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::report::{Breakdown, Report};
+use crate::report::{Breakdown, Finding, FindingKind, Report};
 
 /// Why a request did not come back.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -8,6 +8,9 @@ pub enum Error {
     /// What must stay does not fit the budget.
     #[error(transparent)]
     Overflow(#[from] Box<ContextOverflow>),
+    /// The request has a finding that the caller made fatal.
+    #[error(transparent)]
+    Rejected(#[from] Box<Rejection>),
     /// The request or its options cannot be used as they are.
     #[error(transparent)]
     Invalid(#[from] Invalid),
@@ -22,6 +25,25 @@ pub struct ContextOverflow {
     /// What is too big, and what would help.
     #[serde(flatten)]
     pub breakdown: Breakdown,
+}
+
+/// A request that was stopped by a finding of a kind in [`Options::fail_on`](crate::Options::fail_on).
+#[derive(Clone, Debug, thiserror::Error, serde::Serialize)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The request as it arrived, with all its findings.
+    #[serde(flatten)]
+    pub report: Report,
+    /// The findings that stopped it. There is at least one.
+    pub fatal: Vec<Finding>,
+}
+
+impl Rejection {
+    pub(crate) fn new(report: Report, fail_on: &[FindingKind]) -> Box<Self> {
+        let fatal =
+            report.findings.iter().filter(|finding| fail_on.contains(&finding.kind)).cloned().collect();
+        Box::new(Self { report, fatal })
+    }
 }
 
 /// Input that cannot be used, with the cause and the place.

@@ -46,7 +46,7 @@ mod write;
 pub use snugfit_tokens::{TokenizerFile, TokenizerFileError};
 
 pub use crate::cache::clear_cache;
-pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind};
+pub use crate::error::{ContextOverflow, Error, Invalid, InvalidKind, Rejection};
 pub use crate::exchange::{
     Action, ErrorReply, Exchange, Lesson, Lessons, Outgoing, Route, Setting, Verdict, error_reply,
 };

@@ -2,6 +2,9 @@
 //! so that the next call writes the same.
 
 use std::fmt;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::format::scanned::MediaKind;
 use crate::output::Handle;
@@ -17,6 +20,12 @@ pub(crate) const CLEARED: &str = "[snugfit: cleared";
 pub(crate) const DATA_KEY: &str = "snugfit";
 /// Stands in a message that held only reasoning, since no message may be empty.
 pub(crate) const REASONING_REMOVED: &str = "[snugfit: reasoning removed]";
+
+/// Whether `text` holds a marker.
+pub(crate) fn is_in(text: &str) -> bool {
+    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(PREFIX));
+    FINDER.find(text.as_bytes()).is_some()
+}
 
 /// `names` are ids and paths from the output, each after a space.
 pub(crate) fn cleared(tokens: u64, handle: Option<Handle>, names: &str) -> String {

@@ -4,11 +4,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use snugfit_tokens::TokenizerFile;
 
 use crate::json::{Document, Json};
-use crate::{Format, Invalid, InvalidKind, MAX_BODY_BYTES, ModelOverride, Passage, Policy};
+use crate::{FindingKind, Format, Invalid, InvalidKind, MAX_BODY_BYTES, ModelOverride, Passage, Policy};
 
 const NAMES: &str = "budget, window, model, models, max_bytes, max_images, format, strict, \
     cut_user_input, pin, passages, stop_after, result_share, history_share, quote_share, passage_reserve, \
-    never_clear, drop_reminders and summary_tokens";
+    expected_totals, fail_on, never_clear, drop_reminders and summary_tokens";
 const SHARE: &str = "a share from 0 to 1";
 
 /// How to read and fit a request. The defaults take everything from the body.
@@ -41,6 +41,10 @@ pub struct Options {
     /// Retrieved text to place ahead of the question. An empty list still keeps their reserve, so
     /// that a turn without passages cuts the history where the others do.
     pub passages: Option<Vec<Passage>>,
+    /// How many rows a tool's result should have, by the id of its call or else the tool's name.
+    pub expected_totals: BTreeMap<String, u64>,
+    /// The kinds of finding on which `fit` rejects the request.
+    pub fail_on: Vec<FindingKind>,
     /// How far snugfit may go, and how it shares out the budget.
     pub policy: Policy,
     /// The caller keeps [`Fitted::outputs`](crate::Fitted::outputs), so markers name handles if the
@@ -116,6 +120,13 @@ impl Options {
             "cut_user_input" => self.cut_user_input = read(value, FLAG)?,
             "pin" => self.pin = read(value, "an array of positions in the history, from 0")?,
             "passages" => self.passages = Some(passages(value)?),
+            "expected_totals" => {
+                self.expected_totals = read(value, "an object of row counts, by call id or tool name")?;
+            }
+            "fail_on" => {
+                let kinds: Vec<_> = FindingKind::ALL.iter().map(|kind| kind.name()).collect();
+                self.fail_on = read(value, &format!("an array with any of {}", kinds.join(", ")))?;
+            }
             "stop_after" => self.policy.stop_after = read(value, "cap, passages, history or user_input")?,
             "result_share" => self.policy.result_share = read(value, SHARE)?,
             "history_share" => self.policy.history_share = read(value, SHARE)?,

@@ -42,6 +42,7 @@ fn run(Case { name, request, options }: &Case) -> String {
             (format!("    \"fitted\": {},\n", fitted.body), serde_json::to_string(&fitted.report))
         }
         Err(Error::Overflow(overflow)) => (String::new(), serde_json::to_string(&overflow)),
+        Err(Error::Rejected(rejection)) => (String::new(), serde_json::to_string(&rejection)),
         Err(Error::Invalid(invalid)) => (String::new(), serde_json::to_string(&invalid)),
     };
     let (name, report) = (json!(name), report.unwrap());

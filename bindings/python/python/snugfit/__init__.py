@@ -7,7 +7,7 @@ from ._fit import Fitted, afit, count, diagnose, fit, truncate_context, window
 from ._http import AsyncTransport, Transport, async_http_client, http_client
 from ._native import VERSION, Store, SummaryRequest, Tokenizer, clear_cache
 from ._output import Capped, cap, capped, read_more, read_more_tool
-from ._report import ContextOverflow, Error, InvalidRequest, Report
+from ._report import ContextOverflow, Error, InvalidRequest, RejectedInput, Report
 from ._stats import Stats
 from ._summaries import Summarizer
 
@@ -19,6 +19,7 @@ __all__ = [
     "Error",
     "Fitted",
     "InvalidRequest",
+    "RejectedInput",
     "Report",
     "Stats",
     "Store",

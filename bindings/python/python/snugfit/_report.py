@@ -76,9 +76,13 @@ class ContextOverflow(Error):
     """What must stay is over the budget. `report` adds `needed`, `largest` and `remedies`."""
 
 
+class RejectedInput(Error):
+    """The request has a finding of a kind in `fail_on`. `report` adds those under `fatal`."""
+
+
 class InvalidRequest(Error, ValueError):
     """The request or an option cannot be used. `report` has `kind`, `why` and usually `at`."""
 
 
-for _public in (Report, Error, ContextOverflow, InvalidRequest):
+for _public in (Report, Error, ContextOverflow, RejectedInput, InvalidRequest):
     _public.__module__ = "snugfit"

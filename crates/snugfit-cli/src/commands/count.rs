@@ -4,10 +4,10 @@ use anyhow::Result;
 use snugfit::{Invalid, Options};
 
 use crate::Exit;
-use crate::flags::{ModelFlags, StreamFlags};
+use crate::flags::{FindingFlags, ModelFlags, StreamFlags};
 use crate::input::Input;
 use crate::output::Output;
-use crate::requests::{Handler, Outcome, serve};
+use crate::requests::{Handler, Outcome, rejected_for, serve};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -17,11 +17,13 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    findings: FindingFlags,
+    #[command(flatten)]
     stream: StreamFlags,
 }
 
-pub(crate) fn run(Args { model, json, stream }: Args) -> Result<Exit> {
-    let count = Count { options: model.options()?, json, jsonl: stream.jsonl };
+pub(crate) fn run(Args { model, json, findings, stream }: Args) -> Result<Exit> {
+    let count = Count { options: findings.added_to(model.options()?), json, jsonl: stream.jsonl };
     serve(&count, &stream, Input::open(stream.file.as_deref())?, Output::new())
 }
 
@@ -36,7 +38,14 @@ impl Handler for Count {
         Ok(match snugfit::count(body, &self.options) {
             Ok(count) => {
                 if self.json { output.json_line(&count) } else { output.line(count.tokens) }?;
-                Outcome::Done { tally_as: "counted", account: Box::new(count) }
+                let mut fatal = count.findings.clone();
+                fatal.retain(|finding| self.options.fail_on.contains(&finding.kind));
+                let account = Box::new(count);
+                if fatal.is_empty() {
+                    Outcome::Done { tally_as: "counted", account }
+                } else {
+                    Outcome::Refused { summary: rejected_for(&fatal), account }
+                }
             }
             Err(invalid) => Outcome::Invalid(invalid),
         })

@@ -34,6 +34,8 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         html::write(path, html::explain::page(&explanation))?;
     }
     let text = if args.all { format!("{explanation:#}") } else { explanation.to_string() };
-    let exit = if explanation.refusal.is_some() { Exit::DoesNotFit } else { Exit::Done };
+    let is_refused =
+        matches!(explanation.report.status, snugfit::Status::Overflow | snugfit::Status::Rejected);
+    let exit = if is_refused { Exit::DoesNotFit } else { Exit::Done };
     unless_failed(output.line(text).and_then(|()| output.flush()), exit)
 }

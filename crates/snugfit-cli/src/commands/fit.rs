@@ -10,7 +10,7 @@ use crate::fitter::{FitFlags, Fitter};
 use crate::flags::StreamFlags;
 use crate::input::Input;
 use crate::output::Output;
-use crate::requests::{Handler, Outcome, serve};
+use crate::requests::{Handler, Outcome, rejected_for, serve};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -51,6 +51,10 @@ impl Handler for Fit {
                 let (needed, budget) = (overflow.breakdown.needed, overflow.report.budget);
                 let summary = format!("does not fit: it needs {needed} tokens, and the budget is {budget}");
                 Outcome::Refused { summary, account: overflow }
+            }
+            Err(Error::Rejected(rejection)) => {
+                output.report(&rejection)?;
+                Outcome::Refused { summary: rejected_for(&rejection.fatal), account: rejection }
             }
             Err(Error::Invalid(invalid)) => Outcome::Invalid(invalid),
         })

@@ -70,3 +70,15 @@ fn a_closed_pipe_ends_the_run_quietly() {
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]), "{args}");
     }
 }
+
+#[test]
+fn a_fatal_finding_gets_a_report_line_and_no_body() {
+    let cut = SMALL.replacen('{', r#"{"snugfit": {"passages": ["alpha [truncated]"]}, "#, 1);
+    let input = format!("{cut}\n{SMALL}\n");
+    let (done, reports) = run_with_reports("fit --jsonl --fail-on incomplete_input", input.clone());
+    assert_eq!([&reports[0]["status"], &reports[1]["status"]], ["rejected", "unchanged"]);
+    assert_eq!(done.stdout, format!("{SMALL}\n"));
+    done.assert_fails(1, "snugfit: line 1: rejected: incomplete_input at passages[0]");
+    let counted = run("count --jsonl --fail-on incomplete_input", input);
+    assert_eq!((counted.status, counted.stdout.lines().count()), (1, 2));
+}

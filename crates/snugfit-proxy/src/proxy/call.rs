@@ -162,6 +162,10 @@ fn refuse(record: &mut Record, error: Error) -> Response<Body> {
             headers::add_report(reply.headers_mut(), Some(&overflow.report));
             record.refusal = Some(overflow.report);
         }
+        Error::Rejected(rejection) => {
+            headers::add_report(reply.headers_mut(), Some(&rejection.report));
+            record.refusal = Some(rejection.report);
+        }
         Error::Invalid(_) => {
             reply.headers_mut().insert("x-snugfit-status", HeaderValue::from_static("invalid"));
         }

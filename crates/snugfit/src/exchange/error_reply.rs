@@ -38,6 +38,7 @@ pub fn error_reply(format: Format, error: &Error) -> ErrorReply {
             };
             (lead + "\n", "context_length_exceeded", json!(overflow))
         }
+        Error::Rejected(rejection) => (String::new(), "snugfit_rejected", json!(rejection)),
         Error::Invalid(invalid) => (String::new(), "snugfit_invalid", json!(invalid)),
     };
     let message = format!("{lead}snugfit: {error}");

@@ -17,6 +17,7 @@ impl Explanation {
         match self.report.status {
             Status::Unchanged => format!("Unchanged: {tokens} tokens"),
             Status::Fitted => format!("Fitted: {requested} tokens down to {tokens}"),
+            Status::Rejected => format!("Rejected for its findings: {requested} tokens"),
             Status::Overflow => format!("Does not fit: {requested} tokens"),
         }
     }

@@ -73,6 +73,7 @@ impl Explanation {
         let (report, refusal, fitted) = match outcome {
             Ok(Fitted { report, body, origins, .. }) => (report, None, Some((body, origins))),
             Err(Error::Overflow(overflow)) => (overflow.report, Some(overflow.breakdown), None),
+            Err(Error::Rejected(rejection)) => (rejection.report, None, None),
             Err(Error::Invalid(invalid)) => return Err(invalid),
         };
         let arrived = Request::read(body, options)?;

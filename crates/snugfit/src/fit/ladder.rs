@@ -15,8 +15,8 @@ use crate::size::Weight;
 use crate::summary::{Job, Outcomes, Summaries};
 use crate::write::{self, History};
 use crate::{
-    Change, ContextOverflow, Error, Finding, FindingKind, Invalid, Report, Rung, Status, Summarizer,
-    breakdown,
+    Change, ContextOverflow, Error, Finding, FindingKind, Invalid, Rejection, Report, Rung, Status,
+    Summarizer, breakdown,
 };
 
 #[expect(clippy::large_enum_variant, reason = "it is matched at once, and never stored")]
@@ -63,6 +63,11 @@ pub(super) fn climb<'a>(
     const ATTEMPTS: usize = 4;
 
     let mut ladder = Ladder::new(request, conditions, summaries)?;
+    let fail_on = &request.options.fail_on;
+    let is_fatal = |findings: &[Finding]| findings.iter().any(|finding| fail_on.contains(&finding.kind));
+    if is_fatal(&ladder.findings) {
+        return Err(Rejection::new(ladder.report_uncut(Status::Rejected), fail_on).into());
+    }
     let limit = ladder.budget.weight();
     // Even an empty list of passages says that earlier turns had some, which their thinking saw.
     if request.options.passages.is_none()
@@ -81,6 +86,11 @@ pub(super) fn climb<'a>(
     let (mut allowed, mut needed) = (limit, limit);
     for _ in 0..ATTEMPTS {
         match ladder.attempt(allowed) {
+            // Only now is it known whether a summary failed.
+            Ok(fitted) if is_fatal(&fitted.report.findings) => {
+                ladder.findings = fitted.report.findings;
+                return Err(Rejection::new(ladder.report_uncut(Status::Rejected), fail_on).into());
+            }
             Ok(fitted) => return Ok(Climb::Done(fitted)),
             Err(Stop::Wants(job)) => return Ok(Climb::Wants(job)),
             Err(Stop::Invalid(invalid)) => return Err(invalid.into()),
@@ -112,7 +122,7 @@ impl<'r, 'a> Ladder<'r, 'a> {
             request,
             conditions,
             budget,
-            findings: findings(outline, &mut steps),
+            findings: findings(outline, &mut steps, options),
             steps,
             passages: Ranking::new(options.passages.as_deref().unwrap_or_default(), &outline.head.pricer),
             arrived: outline.tally(),
@@ -278,10 +288,14 @@ impl<'r, 'a> Ladder<'r, 'a> {
         }
     }
 
-    fn refuse(mut self, needed: Weight) -> Error {
+    fn report_uncut(&mut self, status: Status) -> Report {
         let mut whole = self.arrived;
         whole.add_passages(self.passages.cost());
-        let report = self.report(Status::Overflow, &whole, Vec::new());
+        self.report(status, &whole, Vec::new())
+    }
+
+    fn refuse(mut self, needed: Weight) -> Error {
+        let report = self.report_uncut(Status::Overflow);
         let breakdown =
             breakdown::explain(&self.request.outline, &self.request.options, &report, needed, self.budget);
         Box::new(ContextOverflow { report, breakdown }).into()

@@ -37,8 +37,8 @@ pub struct Fitted<'a> {
 /// Brings a request within its token budget. `body` is a request in JSON, or a bare array of messages.
 ///
 /// # Errors
-/// [`Error::Overflow`] if what must stay is over the budget, and [`Error::Invalid`] if the body or
-/// the options cannot be used.
+/// [`Error::Overflow`] if what must stay is over the budget, [`Error::Rejected`] on a finding of a
+/// kind in [`Options::fail_on`], and [`Error::Invalid`] if the body or the options cannot be used.
 pub fn fit<'a>(body: &'a (impl AsRef<[u8]> + ?Sized), options: &Options) -> Result<Fitted<'a>, Error> {
     match Fitting::new(None).poll(body, options)? {
         Progress::Done(fitted) => Ok(fitted),
@@ -62,6 +62,6 @@ pub fn count(body: &(impl AsRef<[u8]> + ?Sized), options: &Options) -> Result<Co
         tokens: tally.tokens(),
         at_most: tally.weight.tokens,
         blocks: tally.blocks,
-        findings: findings(&outline, &mut Steps::new(&outline, &Options::default())),
+        findings: findings(&outline, &mut Steps::new(&outline, &Options::default()), &options),
     })
 }

@@ -6,6 +6,7 @@ use twox_hash::XxHash3_128;
 
 use super::{Call, Head, Item, ReasoningKind, Role, Slots, StoredNote, ToolResult};
 use crate::cache::Key;
+use crate::findings::Signals;
 use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source, ToolKind};
 use crate::json::Json;
@@ -95,6 +96,7 @@ impl Item {
             thinking: None,
             calls: Vec::new(),
             results: Vec::new(),
+            signals: Signals::of(&message),
             note: None,
             has_cache_marker: false,
             is_citable: message.parts.iter().chain(in_results).any(|part| wire.is_citable(part.node)),

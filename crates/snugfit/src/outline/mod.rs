@@ -10,6 +10,7 @@ pub(crate) use self::build::{output_text, own_words, part_cost};
 pub(crate) use self::runs::runs;
 pub(crate) use self::tally::Tally;
 use crate::cache::{Footprint, Key};
+use crate::findings::Signals;
 use crate::format::Candidates;
 pub(crate) use crate::format::scanned::Role;
 use crate::model::{Pricer, Resolved};
@@ -110,6 +111,7 @@ pub(crate) struct Item {
     pub thinking: Option<u64>,
     pub calls: Vec<Call>,
     pub results: Vec<ToolResult>,
+    pub signals: Signals,
     pub note: Option<Box<StoredNote>>,
     pub has_cache_marker: bool,
     /// Whether it holds something that a reply can cite by position, and whether it cites so itself.
@@ -208,6 +210,7 @@ impl Footprint for Item {
         self.passages.capacity() * size_of::<Cost>()
             + self.calls.capacity() * size_of::<Call>()
             + self.results.capacity() * size_of::<ToolResult>()
+            + self.signals.footprint()
             + note
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::{Display, Formatter, Result};
 
 use super::{BudgetSource, Change, Count, Finding, Report, Status};
-use crate::ContextOverflow;
 use crate::marker::{Counted, Thousands};
+use crate::{ContextOverflow, Rejection};
 
 /// More changes or findings than this are summed up.
 const LISTED: usize = 12;
@@ -15,6 +15,7 @@ impl Display for Report {
         match self.status {
             Status::Unchanged => write!(f, "Unchanged: {tokens} tokens")?,
             Status::Fitted => write!(f, "Fitted: {requested} tokens down to {tokens}")?,
+            Status::Rejected => write!(f, "Rejected for its findings: {requested} tokens")?,
             Status::Overflow => write!(f, "Does not fit: {requested} tokens")?,
         }
         write!(f, "{}, for a budget of {}", AtMost(self.tokens, self.at_most), Thousands(self.budget))?;
@@ -68,6 +69,12 @@ impl Display for ContextOverflow {
         }
         f.write_str("\nWhat would help:")?;
         self.breakdown.remedies.iter().try_for_each(|remedy| write!(f, "\n  {remedy}"))
+    }
+}
+
+impl Display for Rejection {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        self.report.fmt(f)
     }
 }
 

@@ -11,6 +11,7 @@ impl Report {
         match outcome {
             Ok(fitted) => Some(&fitted.report),
             Err(Error::Overflow(overflow)) => Some(&overflow.report),
+            Err(Error::Rejected(rejection)) => Some(&rejection.report),
             Err(Error::Invalid(_)) => None,
         }
     }

@@ -100,6 +100,8 @@ named_enum! {
         Fitted = "fitted",
         /// It was refused.
         Overflow = "overflow",
+        /// It has a finding that the caller made fatal.
+        Rejected = "rejected",
     }
 }
 

@@ -73,7 +73,7 @@ impl Case {
         match snugfit::fit(body, options) {
             Ok(fitted) => Some(fitted),
             Err(Error::Overflow(_)) => None,
-            Err(Error::Invalid(invalid)) => panic!("a valid body was rejected: {invalid}"),
+            Err(error) => panic!("a valid body was rejected: {error}"),
         }
     }
 

@@ -86,7 +86,7 @@ fn with_passages_and_summaries_nothing_goes_unreported() {
                 assert!(case.fit(&body, &options).is_none(), "a summariser caused a refusal\n{overflow}");
                 return false;
             }
-            Err(Error::Invalid(invalid)) => panic!("{invalid}"),
+            Err(error) => panic!("{error}"),
         };
         let (report, output): (_, Value) = (&fitted.report, serde_json::from_str(&fitted.body).unwrap());
         check::structure(case.wire, &output).unwrap();

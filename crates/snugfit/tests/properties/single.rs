@@ -73,7 +73,7 @@ fn the_report_agrees_with_a_fresh_count() {
                 assert!(!overflow.breakdown.largest.is_empty() && !overflow.breakdown.remedies.is_empty());
                 return false;
             }
-            Err(Error::Invalid(invalid)) => panic!("{invalid}"),
+            Err(error) => panic!("{error}"),
         };
         let (report, after) = (&fitted.report, case.count(&fitted.body));
         assert_eq!(report.status, Status::Fitted);
