@@ -112,10 +112,10 @@ fn read_around(shown: &mut Shown, text: &str, stem: usize) {
     let is_general =
         [" if ", " when ", " will ", " may ", " can ", " whether ", " should ", " not truncated "]
             .iter()
-            .filter_map(|word| words.text.find(word))
+            .filter_map(|word| words.find(word))
             .min();
     let wording = WORDINGS.iter().find(|(wording, _)| {
-        let Some(at) = words.text.find(wording) else { return false };
+        let Some(at) = words.find(wording) else { return false };
         let leads = words.text[..at].split_whitespace().filter(|word| *word != "#").count() <= 4;
         let stands_out = if wording.contains('#') {
             opened.is_some() || starts_apart || (leads && at_end)
@@ -202,15 +202,20 @@ impl Words {
         words
     }
 
+    /// Nearly every wording is absent, and `contains` tells that without setting up a searcher.
+    fn find(&self, wording: &str) -> Option<usize> {
+        self.text.contains(wording).then(|| self.text.find(wording))?
+    }
+
     /// The last number in `wording`, if the line has that wording.
     fn number_after(&self, wording: &str) -> Option<u64> {
-        let end = self.text.find(wording)? + wording.len();
+        let end = self.find(wording)? + wording.len();
         self.numbers.get(self.text[..end].matches('#').count().checked_sub(1)?).copied()
     }
 
     /// How many are shown and how many there are, from "showing lines 1-20 of 412" and the like.
     fn range(&self) -> Option<(u64, u64)> {
-        let start = self.text.find(" showing ")?;
+        let start = self.find(" showing ")?;
         let of = [" # of # ", " # out of # ", " # unit of # ", " # unit out of # "];
         let (at, wording) =
             of.iter().find_map(|wording| Some((self.text[start..].find(wording)?, wording)))?;

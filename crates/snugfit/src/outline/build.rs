@@ -77,8 +77,17 @@ impl Slots {
 
 impl Item {
     pub fn new(entry: Json<'_>, key: Key, candidates: Candidates, head: &Head) -> Result<Self, Invalid> {
+        let message = head.format.wire().message(entry)?;
+        Ok(Self { signals: Signals::of(&message), ..Self::priced(entry, &message, key, candidates, head) })
+    }
+
+    /// Findings are about the request as it arrived, so an edited entry needs no signals.
+    pub fn edited(entry: Json<'_>, key: Key, head: &Head) -> Result<Self, Invalid> {
+        Ok(Self::priced(entry, &head.format.wire().message(entry)?, key, Candidates::ALL, head))
+    }
+
+    fn priced(entry: Json<'_>, message: &Message<'_>, key: Key, candidates: Candidates, head: &Head) -> Self {
         let wire = head.format.wire();
-        let message = wire.message(entry)?;
         let in_results = message.results().flat_map(|result| &result.parts);
         let mut item = Self {
             key,
@@ -92,11 +101,11 @@ impl Item {
             media_parts: 0,
             passages: Vec::new(),
             reasoning: Cost::default(),
-            reasoning_kind: reasoning_kind(&message),
+            reasoning_kind: reasoning_kind(message),
             thinking: None,
             calls: Vec::new(),
             results: Vec::new(),
-            signals: Signals::of(&message),
+            signals: Signals::default(),
             note: None,
             has_cache_marker: false,
             is_citable: message.parts.iter().chain(in_results).any(|part| wire.is_citable(part.node)),
@@ -106,7 +115,7 @@ impl Item {
             has_state: false,
             has_unmeasured: false,
         };
-        item.charge(Block::History, Cost::new(head.pricer.message_framing(&message), 0));
+        item.charge(Block::History, Cost::new(head.pricer.message_framing(message), 0));
         for part in &message.parts {
             item.add(part, &head.pricer);
         }
@@ -115,7 +124,7 @@ impl Item {
             let text = output_text(&scanned.parts);
             result.source = (!text.is_empty()).then(|| output::Source::of(&text, result.cost.tokens));
         }
-        Ok(item)
+        item
     }
 
     fn add(&mut self, part: &Part<'_>, pricer: &Pricer) {

@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 pub(crate) use self::changes::changes;
 use crate::cache::{self, Footprint, Key};
-use crate::format::Candidates;
 use crate::json::{Body, Document, Splice};
 use crate::outline::{Head, Item, Tally};
 use crate::plan::{Edit, Host, Plan};
@@ -40,7 +39,7 @@ impl Rewritten {
     ) -> Result<Arc<Self>, Invalid> {
         cache::REWRITES.get_or_try(recipe.within(head.context), || {
             let text = write()?;
-            let item = Item::new(Document::index(&text, 0)?.root(), recipe, Candidates::ALL, head)?;
+            let item = Item::edited(Document::index(&text, 0)?.root(), recipe, head)?;
             Ok(Arc::new(Self { text, item }))
         })
     }
