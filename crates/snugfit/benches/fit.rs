@@ -53,11 +53,13 @@ fn first_fit(wire: &Wire, tokens: u64, samples: usize) -> Comparison {
     let (_, body) = agent_request(wire, tokens);
     let body = body.to_string();
     let options = half_budget(&body);
+    // The baseline counts with the vocabulary of the wire's model, as the fit must.
+    let tokenizer = if wire.model.contains("claude") { Tokenizer::Claude3 } else { Tokenizer::O200k };
     let mut comparison = Comparison::default();
     for _ in 0..samples {
         snugfit::clear_cache();
         comparison.fit.push(time(|| fit(&body, &options)));
-        comparison.baseline.push(time(|| tokenize(&serde_json::from_str(&body).unwrap())));
+        comparison.baseline.push(time(|| tokenize(&serde_json::from_str(&body).unwrap(), tokenizer)));
     }
     comparison
 }
@@ -106,11 +108,12 @@ fn growth(wire: &Wire, input: &str, sizes: [(&str, usize); 3], make: impl Fn(usi
 fn agent_request(wire: &Wire, tokens: u64) -> (Generator, Value) {
     let mut generator = Generator::new(1, Profile::AGENT);
     let mut body = wire.body(&generator.conversation(0));
-    let mut size = tokenize(&body);
+    let mut size = tokenize(&body, Tokenizer::O200k);
     while size < tokens {
         let known = wire.history(&body).len();
         wire.append(&mut body, &generator.turn());
-        size += wire.history(&body)[known..].iter().map(tokenize).sum::<u64>();
+        size +=
+            wire.history(&body)[known..].iter().map(|entry| tokenize(entry, Tokenizer::O200k)).sum::<u64>();
     }
     (generator, body)
 }
@@ -148,11 +151,11 @@ fn fit(body: &str, options: &Options) -> usize {
 }
 
 /// Counts every string value once.
-fn tokenize(value: &Value) -> u64 {
+fn tokenize(value: &Value, tokenizer: Tokenizer) -> u64 {
     match value {
-        Value::String(text) => Tokenizer::O200k.count(text) as u64,
-        Value::Array(items) => items.iter().map(tokenize).sum(),
-        Value::Object(fields) => fields.values().map(tokenize).sum(),
+        Value::String(text) => tokenizer.count(text) as u64,
+        Value::Array(items) => items.iter().map(|value| tokenize(value, tokenizer)).sum(),
+        Value::Object(fields) => fields.values().map(|value| tokenize(value, tokenizer)).sum(),
         _ => 0,
     }
 }

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from . import _native
 from ._native import Account, Fitting, Settings, Store, Tokenizer
 from ._observe import OnReport, current_span, publish
-from ._report import ContextOverflow, Report
+from ._report import ContextOverflow, RejectedInput, Report
 from ._summaries import Summarizer, afinish, finish
 from ._values import utf8
 
@@ -47,8 +47,8 @@ class Fitter:
     def finish(self, fitting: Fitting) -> Fitted[Any]:
         try:
             return self._fitted(*finish(fitting, self.summarizer))
-        except ContextOverflow as overflow:
-            publish(overflow.report, self.on_report, current_span())
+        except (ContextOverflow, RejectedInput) as refusal:
+            publish(refusal.report, self.on_report, current_span())
             raise
 
     async def afinish(self, fitting: Fitting) -> Fitted[Any]:
@@ -56,8 +56,8 @@ class Fitter:
 
         try:
             return self._fitted(*await afinish(fitting, self.summarizer, to_thread))
-        except ContextOverflow as overflow:
-            publish(overflow.report, self.on_report, current_span())
+        except (ContextOverflow, RejectedInput) as refusal:
+            publish(refusal.report, self.on_report, current_span())
             raise
 
     def _fitted(self, request: Any, account: Account) -> Fitted[Any]:

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use super::scanner::{Node, Scanner};
 use super::unquote;
@@ -8,7 +9,11 @@ use crate::{Invalid, InvalidKind, MAX_NESTING};
 pub(crate) struct Document<'a> {
     text: &'a str,
     nodes: Cow<'a, [Node]>,
+    decoded: Decoded,
 }
+
+/// The first few long strings that had escapes, by position. Pricing, findings and edits each read them.
+type Decoded = [OnceCell<(u32, String)>; 4];
 
 impl<'a> Document<'a> {
     /// Indexes text that may or may not be a JSON object or array.
@@ -24,7 +29,7 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn borrowing(text: &'a str, nodes: &'a [Node]) -> Self {
-        Self { text, nodes: Cow::Borrowed(nodes) }
+        Self { text, nodes: Cow::Borrowed(nodes), decoded: Decoded::default() }
     }
 
     pub(super) fn check_nesting(levels: usize) -> Result<(), Invalid> {
@@ -40,11 +45,11 @@ impl<'a> Document<'a> {
         let mut scanner = Scanner::new(text);
         let levels = scanner.value()?;
         scanner.finish()?;
-        Some((Self { text, nodes: Cow::Owned(scanner.nodes) }, levels))
+        Some((Self { text, nodes: Cow::Owned(scanner.nodes), decoded: Decoded::default() }, levels))
     }
 
     pub fn root(&self) -> Json<'_> {
-        Json { text: self.text, nodes: &self.nodes }
+        Json { text: self.text, nodes: &self.nodes, decoded: Some(&self.decoded) }
     }
 }
 
@@ -53,6 +58,7 @@ impl<'a> Document<'a> {
 pub(crate) struct Json<'a> {
     text: &'a str,
     nodes: &'a [Node],
+    decoded: Option<&'a Decoded>,
 }
 
 impl<'a> Json<'a> {
@@ -100,7 +106,20 @@ impl<'a> Json<'a> {
 
     /// A string's text. Any other value gives an empty one.
     pub fn text(self) -> Cow<'a, str> {
-        if self.is_string() { unquote(self.raw()) } else { Cow::Borrowed("") }
+        const LONG: usize = 96;
+        if !self.is_string() {
+            return Cow::Borrowed("");
+        }
+        let (raw, start) = (self.raw(), self.nodes[0].start);
+        let mut slots = self.decoded.filter(|_| raw.len() >= LONG).into_iter().flatten();
+        let Some(slot) = slots.find(|slot| slot.get().is_none_or(|(at, _)| *at == start)) else {
+            return unquote(raw);
+        };
+        match slot.get().ok_or_else(|| unquote(raw)) {
+            Ok((_, text)) => Cow::Borrowed(text),
+            Err(Cow::Owned(text)) => Cow::Borrowed(&slot.get_or_init(|| (start, text)).1),
+            Err(unescaped) => unescaped,
+        }
     }
 
     /// A string's text, or any other value as it was written.
@@ -171,7 +190,7 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || {
             let (nodes, after) = rest.split_at(rest.first()?.count as usize);
             rest = after;
-            Some(Self { text: self.text, nodes })
+            Some(Self { nodes, ..self })
         })
     }
 }
@@ -189,6 +208,16 @@ mod tests {
         assert_eq!(elements, ["1.0e+2", r#""x\\\"]""#, "{}"]);
         assert_eq!((root.get("b").kind(), root.get("d").get("e").kind()), ("null", "nothing"));
         assert_eq!(root.member_raw("c"), Some(r#""c":2"#));
+    }
+
+    #[test]
+    fn long_strings_read_the_same_each_time() {
+        let texts: Vec<String> = (0..6).map(|number| format!("line {number}\n").repeat(20)).collect();
+        let json = serde_json::to_string(&texts).unwrap();
+        let document = Document::parse(&json).unwrap();
+        for _ in 0..2 {
+            assert_eq!(document.root().elements().map(Json::text).collect::<Vec<_>>(), texts);
+        }
     }
 
     #[test]

@@ -4,14 +4,27 @@ use std::collections::HashSet;
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 6..=96;
 
+/// The bytes that a name is made of. Every cleared result is scanned, so this is a table.
+const IS_INSIDE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 /// The distinct ids and paths in `text`, in the order in which they first appear.
 pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     let bytes = text.as_bytes();
-    let is_inside = |byte: &u8| byte.is_ascii_alphanumeric() || b"_./-".contains(byte);
+    let is_inside = |&byte: &u8| IS_INSIDE[usize::from(byte)];
     let mut at = 0;
     let words = std::iter::from_fn(move || {
         let mut start = at + bytes[at..].iter().position(is_inside)?;
         at = start + bytes[start..].iter().take_while(|byte| is_inside(byte)).count();
+        if at - start < *LENGTHS.start() || bytes[start..at].iter().all(u8::is_ascii_lowercase) {
+            return Some("");
+        }
         // An escape such as `\n` is no part of the word.
         if text[..start].ends_with('\\') {
             start += match bytes[start] {
