@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod cap;
+mod completions;
 mod count;
 mod diagnose;
 mod explain;
@@ -38,6 +39,8 @@ pub(crate) enum Command {
     Proxy(Box<proxy::Args>),
     /// Wrap a stdio MCP server: cap its tool results, and offer read_more for the rest
     Mcp(mcp::Args),
+/// Print the script that completes snugfit's commands and flags in a shell
+Completions(completions::Args),
 }
 
 impl Command {
@@ -47,6 +50,8 @@ impl Command {
             Self::Explain(args) => explain::run(*args),
             Self::Stats(args) => stats::run(args),
             Self::Count(args) => count::run(args),
+            Self::Completions(args) => completions::run(args),
+Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
             Self::Diagnose(args) => diagnose::run(args),
             Self::Cap(args) => cap::run(args),

@@ -1,0 +1,23 @@
+//! `snugfit completions`.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::output::Output;
+use crate::{Cli, Exit};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The shell to write the script for
+    shell: Shell,
+}
+
+pub(crate) fn run(Args { shell }: Args) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "snugfit", &mut script);
+    let mut output = Output::new();
+    output.line(String::from_utf8(script)?)?;
+    output.flush()?;
+    Ok(Exit::Done)
+}
