@@ -20,7 +20,12 @@ fuzz_target!(|input: &[u8]| {
     }
 
     let budget = whole.at_most * (20 + choice / 3 % 90) / 100;
-    let options = Options { budget: Some(budget), format: Some(whole.format), cut_user_input: choice % 7 == 0, ..options };
+    let options = Options {
+        budget: Some(budget),
+        format: Some(whole.format),
+        cut_user_input: choice % 7 == 0,
+        ..options
+    };
     let fitted = match fit(&body, &options) {
         Ok(fitted) => fitted,
         Err(Error::Overflow(overflow)) => return assert!(whole.at_most > budget, "{overflow}"),
@@ -32,6 +37,7 @@ fuzz_target!(|input: &[u8]| {
 
     let again = fit(&*fitted.body, &options).expect("a fitted request fits");
     assert_eq!((again.report.status, again.report.tokens), (Status::Unchanged, report.tokens), "{report}");
-    let breaks = |findings: &[Finding]| findings.iter().filter(|f| f.kind == FindingKind::BrokenHistory).count();
+    let breaks =
+        |findings: &[Finding]| findings.iter().filter(|f| f.kind == FindingKind::BrokenHistory).count();
     assert!(breaks(&whole.findings) > 0 || breaks(&again.report.findings) == 0, "{}", again.report);
 });

@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Mcp(mcp::Args),
 /// Print the script that completes snugfit's commands and flags in a shell
 Completions(completions::Args),
+    /// Print the script that completes snugfit's commands and flags in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -49,9 +51,8 @@ impl Command {
             Self::Fit(args) => fit::run(*args),
             Self::Explain(args) => explain::run(*args),
             Self::Stats(args) => stats::run(args),
-            Self::Count(args) => count::run(args),
             Self::Completions(args) => completions::run(args),
-Self::Count(args) => count::run(args),
+            Self::Count(args) => count::run(args),
             Self::Window(args) => window::run(args),
             Self::Diagnose(args) => diagnose::run(args),
             Self::Cap(args) => cap::run(args),

@@ -1,7 +1,9 @@
 //! End-to-end tests: each runs the `snugfit` binary as a user would.
 
 mod cap;
+mod completions;
 mod count;
+mod diagnose;
 mod explain;
 mod fit;
 mod fleet;

@@ -52,8 +52,10 @@ impl Memory {
 
     /// Keeps a lesson in the process at once. The future puts it in the store.
     pub fn learn(&self, tenant: &str, key: &str, lesson: Lesson) -> impl Future<Output = ()> + use<> {
-        let shared = self.keeper.clone().zip(serde_json::to_vec(&lesson).ok());
-        self.lessons.put(key, lesson, SystemTime::now());
+        let now = SystemTime::now();
+        self.lessons.put(key, lesson, now);
+        let merged = self.lessons.get(key, now).and_then(|merged| serde_json::to_vec(&merged).ok());
+        let shared = self.keeper.clone().zip(merged);
         let (tenant, key) = (tenant.to_owned(), key.to_owned());
         async move {
             let Some((keeper, json)) = shared else { return };

@@ -38,6 +38,23 @@ impl Lesson {
     /// Smaller figures are usage that leaves out a cached prefix, not a window.
     const LEAST_WINDOW: u64 = 1024;
 
+    /// This lesson with the limits of one that a call beside it learned.
+    fn merged(mut self, other: Self) -> Self {
+        let lower = |one: Option<u64>, other: Option<u64>| one.into_iter().chain(other).min();
+        self.window = lower(self.window, other.window);
+        self.ceiling = lower(self.ceiling, other.ceiling);
+        self.percent = lower(self.percent, other.percent);
+        self.overflows_when_managed |= other.overflows_when_managed;
+        self.lacks_binding |= other.lacks_binding;
+        self.most_used = self.most_used.max(other.most_used);
+        let missing =
+            other.stale_thinking.into_iter().filter(|thinking| !self.stale_thinking.contains(thinking));
+        let mut stale: Vec<u64> = missing.collect();
+        stale.append(&mut self.stale_thinking);
+        self.stale_thinking = stale.split_off(stale.len().saturating_sub(Self::MOST_STALE));
+        self
+    }
+
     /// The provider counted `used` where snugfit's upper bound was `at_most`.
     pub(super) fn counted_more(&mut self, at_most: u64, used: u64) {
         const STEP: u64 = 5;
@@ -113,8 +130,9 @@ impl Lessons {
         (now < learned + Lesson::LIFETIME).then_some(lesson)
     }
 
-    /// Keeps `lesson` for [`Lesson::LIFETIME`] from `now`.
+    /// Keeps `lesson` for [`Lesson::LIFETIME`] from `now`, with any lower limit that was learned meanwhile.
     pub fn put(&self, key: &str, lesson: Lesson, now: SystemTime) {
+        let lesson = lesson.merged(self.get(key, now).unwrap_or_default());
         self.0.insert(Key::of(key.as_bytes()), (lesson, now));
     }
 }

@@ -31,6 +31,18 @@ fn a_stated_limit_is_met_on_the_retry_and_on_the_next_call_at_once() {
 }
 
 #[test]
+fn a_slow_call_does_not_undo_what_a_call_beside_it_learned() {
+    let host = Host::default();
+    let overflowing = || host.call(CHAT, &chat("house-model", 100), stating(4096, 100)).unwrap();
+    let slow = |request: &Value| {
+        assert_eq!(overflowing().sent.len(), 2);
+        success(tokens(request))
+    };
+    host.call(CHAT, &chat("house-model", 5), slow).unwrap();
+    assert_eq!(overflowing().sent.len(), 1);
+}
+
+#[test]
 fn a_provider_that_counts_more_tightens_the_budget() {
     let call = Host::default().call(CHAT, &chat("gpt-4", 55), stating(8192, 200)).unwrap();
     assert_eq!((call.status, call.sent.len(), call.report.budget), (200, 2, 6144 / 2));
