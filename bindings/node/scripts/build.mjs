@@ -6,16 +6,18 @@ import { copyFileSync, rmSync } from "node:fs";
 import { platformName } from "../dist/platform.js";
 
 const profile = process.argv[2] ?? "release";
+// A build for tests takes the targets of `cargo test --workspace`, so that it reuses that build.
+const targets = profile === "dev" ? ["--workspace", "--all-targets"] : [];
 const messages = execFileSync(
   "cargo",
-  ["build", "--locked", "--profile", profile, "--message-format", "json-render-diagnostics"],
+  ["build", "--locked", ...targets, "--profile", profile, "--message-format", "json-render-diagnostics"],
   { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: Infinity },
 );
 const library = messages
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line))
-  .filter((message) => message.target?.name === "snugfit_node")
+  .filter((message) => message.target?.name === "snugfit_node" && !message.profile.test)
   .flatMap((message) => message.filenames ?? [])
   .find((file) => /\.(so|dylib|dll)$/.test(file));
 

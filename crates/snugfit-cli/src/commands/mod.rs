@@ -39,8 +39,6 @@ pub(crate) enum Command {
     Proxy(Box<proxy::Args>),
     /// Wrap a stdio MCP server: cap its tool results, and offer read_more for the rest
     Mcp(mcp::Args),
-/// Print the script that completes snugfit's commands and flags in a shell
-Completions(completions::Args),
     /// Print the script that completes snugfit's commands and flags in a shell
     Completions(completions::Args),
 }
