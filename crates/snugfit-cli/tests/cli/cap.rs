@@ -154,3 +154,13 @@ fn fit_keeps_what_it_cuts_when_asked_to() {
     assert!(run_in(&directory, "fit --budget 1000 --store", request.to_string()).stdout.contains(&handle));
     assert_eq!(run_in(&directory, &format!("page {handle} --all"), "").stdout, output);
 }
+
+#[test]
+fn output_that_arrived_cut_is_reported() {
+    let directory = TempDir::new().unwrap();
+    let page = r#"{"data": [{"id": 1}, {"id": 2}], "has_more": true}"#;
+    let (finished, reports) = run_with_reports("cap", page);
+    assert_eq!((finished.status, &*finished.stdout), (0, page));
+    assert_eq!(reports[0]["findings"][0]["kind"], "incomplete_input");
+    run_in(&directory, "cap --fail-on-incomplete", page).assert_fails(1, "seems incomplete");
+}

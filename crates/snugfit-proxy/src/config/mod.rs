@@ -12,8 +12,8 @@ use snugfit::Options;
 pub use self::file::ConfigError;
 pub use self::upstream::Upstream;
 
-/// The proxy's settings.
-#[derive(Clone, Debug)]
+/// The proxy's settings. They are not `Debug`, so that the store's password cannot reach a log.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
     /// Where to listen. The default is loopback, as the proxy authenticates nobody.

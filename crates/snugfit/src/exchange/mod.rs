@@ -108,6 +108,9 @@ impl Exchange {
         setting.options.format = Some(route.format);
         setting.options.model = setting.options.model.or(fields.model.clone()).or(route.model);
         setting.options.strict |= setting.is_signed;
+        if setting.observe {
+            setting.options.fail_on.clear();
+        }
 
         Self {
             format: route.format,
