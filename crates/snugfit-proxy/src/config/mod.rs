@@ -12,7 +12,7 @@ use snugfit::Options;
 pub use self::file::ConfigError;
 pub use self::upstream::Upstream;
 
-/// The proxy's settings. They are not `Debug`, so that the store's password cannot reach a log.
+/// The proxy's settings.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
@@ -26,6 +26,16 @@ pub struct Config {
     pub options: Options,
     /// Bounds on memory and time.
     pub limits: Limits,
+}
+
+/// Leaves out the store, whose URL may hold a password.
+impl std::fmt::Debug for Config {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Config")
+            .field("listen", &self.listen)
+            .field("upstreams", &self.upstreams)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Config {

@@ -10,6 +10,8 @@ use crate::size::Weight;
 /// A stub lists a result's ids and paths in a fifth of its size, up to this many tokens.
 const NAMES_DIVISOR: u64 = 5;
 const MOST_FOR_NAMES: u64 = 600;
+/// That room is kept even for a result that names nothing, so it is at most this share of a small budget.
+const NAMES_BUDGET_SHARE: f64 = 0.075;
 
 /// Sums over the steps before some step.
 #[derive(Clone, Copy, Default)]
@@ -49,14 +51,17 @@ pub(super) struct Ledger<'a> {
     /// By position of the drop cursor, the weight of the steps before it that calls still tie to
     /// later ones. Empty if no call spans steps.
     tied: Vec<Weight>,
+    most_for_names: u64,
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(outline: &'a Outline, steps: &'a Steps) -> Self {
+    pub fn new(outline: &'a Outline, steps: &'a Steps, budget: Weight) -> Self {
+        let most_for_names = budget.share(NAMES_BUDGET_SHARE).tokens.min(MOST_FOR_NAMES);
         let count = steps.steps.len();
         let mut sums = Vec::with_capacity(count + 1);
         sums.push(Sums::default());
-        let mut ledger = Self { outline, steps, caps: Vec::with_capacity(count), sums, tied: Vec::new() };
+        let mut ledger =
+            Self { outline, steps, caps: Vec::with_capacity(count), sums, tied: Vec::new(), most_for_names };
         if steps.steps.iter().any(|step| step.tied_until > 0) {
             ledger.tied = ledger.tied_weights();
         }
@@ -195,7 +200,7 @@ impl<'a> Ledger<'a> {
         {
             return result.batched_weight();
         }
-        let for_names = (result.cost.weight.tokens / NAMES_DIVISOR).min(MOST_FOR_NAMES);
+        let for_names = (result.cost.weight.tokens / NAMES_DIVISOR).min(self.most_for_names);
         self.outline.head.slots.stub + Weight::text(for_names)
     }
 

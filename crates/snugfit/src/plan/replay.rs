@@ -14,7 +14,7 @@ pub(crate) fn plan(
     limits: Limits,
     policy: &Policy,
 ) -> Result<Plan, Refusal> {
-    let mut replay = Replay::new(Ledger::new(outline, steps), limits, policy);
+    let mut replay = Replay::new(Ledger::new(outline, steps, limits.budget), limits, policy);
     let mut outcome = Ok(());
     for number in 0..steps.steps.len() {
         replay.is_final = number + 1 == steps.steps.len();
