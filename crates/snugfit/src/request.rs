@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 
 use crate::cache::{self, Key};
 use crate::format::Candidates;
@@ -127,24 +130,61 @@ fn items(
     head: &Head,
     candidates: &mut Option<Candidates>,
 ) -> Result<Vec<Arc<Item>>, Misread> {
-    let mut items = Vec::with_capacity(body.entries.len());
-    for index in 0..body.entries.len() {
-        let invalid = |error: Invalid| Misread::Invalid(error.within(head.place(index)));
-        let check = |marks: Candidates| match candidates {
-            Some(_) if !marks.contains(head.format) => Err(Misread::Foreign(index, marks)),
-            _ => Ok(()),
-        };
-        body.check_nesting(index).map_err(invalid)?;
-        let key = body.key(index);
-        let item = cache::ITEMS.get_or_try(key.within(head.context), || {
-            let document = body.document(index).map_err(invalid)?;
-            let marks = Candidates::for_entry(document.root());
-            check(marks)?;
-            Item::new(document.root(), key, marks, head).map(Arc::new).map_err(invalid)
-        })?;
-        check(item.candidates)?;
-        *candidates = candidates.map(|so_far| so_far & item.candidates);
-        items.push(item);
-    }
-    Ok(items)
+    /// Pricing less than this takes about as long as starting a thread and warming its tokenizer.
+    const SHARED_FROM_BYTES: usize = 256 << 10;
+
+    let is_guess = candidates.is_some();
+    let count = body.entries.len();
+    let reached = AtomicUsize::new(0);
+    // A second thread fills the cache from the end, until it meets this one. Its errors are met again here.
+    let from_the_end = || {
+        let ahead = (0..count).rev().take_while(|&index| index > reached.load(Relaxed));
+        ahead.map(|index| item(body, head, index, is_guess, || {})).take_while(Result::is_ok).for_each(drop);
+    };
+    thread::scope(|scope| {
+        let mut is_shared = false;
+        let mut items = Vec::with_capacity(count);
+        let read = (0..count).try_for_each(|index| {
+            reached.store(index, Relaxed);
+            let item = item(body, head, index, is_guess, || {
+                if !is_shared
+                    && index + 1 < count
+                    && body.run(index + 1, count - 1).len() >= SHARED_FROM_BYTES
+                {
+                    is_shared = true;
+                    // Where no thread can be had, this one does it all.
+                    let _ = thread::Builder::new().spawn_scoped(scope, from_the_end);
+                }
+            })?;
+            *candidates = candidates.map(|so_far| so_far & item.candidates);
+            items.push(item);
+            Ok(())
+        });
+        reached.store(count, Relaxed);
+        read.map(|()| items)
+    })
+}
+
+/// One entry, from the cache if it is there. `on_miss` is called before it is priced.
+fn item(
+    body: &Body<'_>,
+    head: &Head,
+    index: usize,
+    is_guess: bool,
+    on_miss: impl FnOnce(),
+) -> Result<Arc<Item>, Misread> {
+    let invalid = |error: Invalid| Misread::Invalid(error.within(head.place(index)));
+    let check = |marks: Candidates| {
+        if is_guess && !marks.contains(head.format) { Err(Misread::Foreign(index, marks)) } else { Ok(()) }
+    };
+    body.check_nesting(index).map_err(invalid)?;
+    let key = body.key(index);
+    let item = cache::ITEMS.get_or_try(key.within(head.context), || {
+        let document = body.document(index).map_err(invalid)?;
+        let marks = Candidates::for_entry(document.root());
+        check(marks)?;
+        on_miss();
+        Item::new(document.root(), key, marks, head).map(Arc::new).map_err(invalid)
+    })?;
+    check(item.candidates).map(|()| item)
 }
