@@ -55,3 +55,15 @@ fn a_long_history_folds_into_80_columns_with_no_control_characters() {
     }
     assert!(run("explain --budget 6000 --all", &request).stdout.lines().count() > 402);
 }
+
+#[test]
+fn a_question_that_moved_into_the_note_is_not_shown_as_lost() {
+    let said = |role: &str, content: &str| serde_json::json!({"role": role, "content": content});
+    let messages = serde_json::json!([
+        said("user", "Hi"),
+        said("assistant", &"Yes. ".repeat(300)),
+        said("user", "Go on")
+    ]);
+    let finished = crate::run("explain --model gpt-4o --budget 200", messages.to_string());
+    assert!(finished.stdout.contains("the note carries its words"), "{}", finished.stdout);
+}

@@ -83,7 +83,7 @@ impl<'r> Reasons<'r> {
             task: outline.items.iter().position(|item| !item.words.is_zero()),
             latest: outline.items.iter().rposition(|item| !item.words.is_zero()),
             cuts,
-            is_refused: report.status == Status::Overflow,
+            is_refused: matches!(report.status, Status::Overflow | Status::Rejected),
         }
     }
 
@@ -98,7 +98,12 @@ impl<'r> Reasons<'r> {
             _ => FITS,
         };
         let uncut = if self.is_refused { Fate::Unsent } else { Fate::Kept };
-        let (fate, reason) = self.cuts[index].unwrap_or((uncut, why_kept));
+        let (fate, reason) = match self.cuts[index] {
+            Some((fate, _)) if fate.is_gone() && Some(index) == self.latest => {
+                (fate, "its place went, and the note carries its words")
+            }
+            cut => cut.unwrap_or((uncut, why_kept)),
+        };
         let is_landmark = [self.task, self.latest].contains(&Some(index));
         ExplainedEntry { index: Some(index), fate, reason, before: Some(before), is_landmark, ..added(item) }
     }
