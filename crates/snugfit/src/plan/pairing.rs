@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::steps::{Hold, Step};
 use crate::cache::Key;
-use crate::outline::{Item, Outline};
+use crate::outline::{Item, Outline, Role};
 use crate::{Finding, FindingKind};
 
 /// A call that has no final result yet.
@@ -42,7 +42,9 @@ pub(super) fn pair_calls(outline: &Outline, steps: &mut [Step]) -> Vec<Finding> 
                     // Its call may be in a history that the provider holds.
                     let is_elsewhere = number == 0 && !outline.head.elsewhere.is_empty();
                     if !is_elsewhere
-                        && !outline.items[step.items.clone()].iter().any(|item| item.has_unmeasured)
+                        && !outline.items[step.items.clone()]
+                            .iter()
+                            .any(|item| item.role == Role::Assistant && item.has_unmeasured)
                     {
                         broken(index, "a tool result answers no call");
                     }

@@ -160,3 +160,19 @@ fn a_gap_among_search_results_is_marked_by_another() {
     assert_eq!((&kept[1]["type"], &kept[1]["citations"]), (&kept[0]["type"], &kept[0]["citations"]));
     assert_starts(&kept[1]["content"][0]["text"], "[snugfit: 1 part omitted.");
 }
+
+#[test]
+fn an_orphan_result_is_named_even_if_it_links_to_an_image() {
+    let image =
+        serde_json::json!({"type": "image", "source": {"type": "url", "url": "https://example.com/a.png"}});
+    let messages = serde_json::json!([
+    {"role": "user", "content": "Look."},
+    {"role": "assistant", "content": "Looking."},
+    {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": [image]}]},
+    ]);
+    let findings = snugfit::count(&messages.to_string(), &snugfit::Options::default()).unwrap().findings;
+    assert!(
+        findings.iter().any(|finding| finding.kind == snugfit::FindingKind::BrokenHistory),
+        "{findings:?}"
+    );
+}
