@@ -138,7 +138,8 @@ impl Item {
                 self.media_parts += 1;
             }
             Kind::Passage if self.role == Role::User => {
-                self.passages.push(cost);
+                let before = self.passages.last().map(|&(_, sum)| sum).unwrap_or_default();
+                self.passages.push((cost, before + cost.weight));
                 return self.charge(Block::Passages, cost);
             }
             Kind::Call(call) => self.calls.push(Call {

@@ -103,8 +103,8 @@ pub(crate) struct Item {
     /// A user's own media.
     pub media: Cost,
     pub media_parts: u64,
-    /// A user's search results, best first.
-    pub passages: Vec<Cost>,
+    /// A user's search results, best first, each with the weight of all up to and including it.
+    pub passages: Vec<(Cost, Weight)>,
     pub reasoning: Cost,
     pub reasoning_kind: ReasoningKind,
     /// A digest of the signature on its thinking, the same in every process.
@@ -207,7 +207,7 @@ impl Item {
 impl Footprint for Item {
     fn footprint(&self) -> usize {
         let note = self.note.as_ref().map_or(0, |note| size_of::<StoredNote>() + size_of_val(&*note.earlier));
-        self.passages.capacity() * size_of::<Cost>()
+        self.passages.capacity() * size_of::<(Cost, Weight)>()
             + self.calls.capacity() * size_of::<Call>()
             + self.results.capacity() * size_of::<ToolResult>()
             + self.signals.footprint()

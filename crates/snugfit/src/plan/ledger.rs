@@ -92,7 +92,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn staying_weight(&self, number: usize) -> Weight {
-        Self::staying(self.add(Sums::default(), self.step(number), self.caps[number]))
+        Self::staying(self.sums[number + 1]) - Self::staying(self.sums[number])
     }
 
     pub fn tied_weight(&self, cursor: usize) -> Weight {
@@ -208,7 +208,8 @@ impl<'a> Ledger<'a> {
     pub fn passages_weight(&self, item: &Item, count: usize) -> Weight {
         let marker =
             if count < item.passages.len() { self.outline.head.slots.stub } else { Weight::default() };
-        marker + item.passages.iter().take(count).map(|passage| passage.weight).sum()
+        marker
+            + item.passages[..count.min(item.passages.len())].last().map(|&(_, sum)| sum).unwrap_or_default()
     }
 
     /// How many of an item's search results fit `room`.
@@ -216,14 +217,8 @@ impl<'a> Ledger<'a> {
         if self.passages_weight(item, usize::MAX).fits(room) {
             return item.passages.len();
         }
-        let mut used = self.passages_weight(item, 0);
-        item.passages
-            .iter()
-            .take_while(|passage| {
-                used += passage.weight;
-                used.fits(room)
-            })
-            .count()
+        let marker = self.passages_weight(item, 0);
+        item.passages.partition_point(|&(_, sum)| (marker + sum).fits(room))
     }
 
     /// What it saves to replace a user's media with stubs.

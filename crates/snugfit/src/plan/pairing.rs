@@ -28,6 +28,10 @@ pub(super) fn pair_calls(outline: &Outline, steps: &mut [Step]) -> Vec<Finding> 
         if is_self_contained(&outline.items[step.items.clone()]) {
             continue;
         }
+        // A call may be in a history that the provider holds, or in an item that it has stored.
+        let is_reference = |item: &Arc<Item>| item.role == Role::Assistant && item.has_unmeasured;
+        let is_elsewhere = (number == 0 && !outline.head.elsewhere.is_empty())
+            || outline.items[step.items.clone()].iter().any(is_reference);
         for (index, item) in step.items.clone().map(|index| (index, &outline.items[index])) {
             for call in &item.calls {
                 open.entry(call.id).or_default().push(OpenCall {
@@ -39,13 +43,7 @@ pub(super) fn pair_calls(outline: &Outline, steps: &mut [Step]) -> Vec<Finding> 
             for result in &item.results {
                 let calls = open.entry(result.id).or_default();
                 let Some(call) = calls.pop() else {
-                    // Its call may be in a history that the provider holds.
-                    let is_elsewhere = number == 0 && !outline.head.elsewhere.is_empty();
-                    if !is_elsewhere
-                        && !outline.items[step.items.clone()]
-                            .iter()
-                            .any(|item| item.role == Role::Assistant && item.has_unmeasured)
-                    {
+                    if !is_elsewhere {
                         broken(index, "a tool result answers no call");
                     }
                     continue;

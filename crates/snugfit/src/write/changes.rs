@@ -78,7 +78,7 @@ fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &I
         record(ChangeKind::DropMedia, &|item| item.input().tokens.saturating_sub(old.words.tokens));
     }
     let dropped = old.passages.iter().enumerate().skip(edit.passages.unwrap_or(usize::MAX));
-    changes.extend(dropped.map(|(rank, passage)| Change {
+    changes.extend(dropped.map(|(rank, (passage, _))| Change {
         id: Some(format!("search result {rank}")),
         ..Change::new(ChangeKind::DropPassage, at, passage.tokens, 0)
     }));
