@@ -10,7 +10,7 @@ use snugfit::{Finding, Invalid, InvalidKind, MAX_BODY_BYTES};
 use crate::Exit;
 use crate::flags::StreamFlags;
 use crate::input::Input;
-use crate::output::{ClosedPipe, Output};
+use crate::output::{Output, unless_failed};
 
 /// What a subcommand does with each request.
 pub(crate) trait Handler {
@@ -50,7 +50,7 @@ pub(crate) fn serve(
     let served = if flags.jsonl { run.each_line() } else { run.whole_input() };
     // Flushed even after a failure, so that a report file that cannot be written is never missed.
     for result in [served, run.output.flush()] {
-        result.or_else(|error| error.downcast::<ClosedPipe>().map(drop))?;
+        unless_failed(result, Exit::Done)?;
     }
     Ok(run.tally.last_key_value().map_or(Exit::Done, |(&(exit, _), _)| exit))
 }
