@@ -1,6 +1,7 @@
 //! Caps one tool result. Its texts share one budget, and `structuredContent` has another, because
 //! a host shows the model one or the other.
 
+use snugfit::incomplete_input;
 use snugfit::output::OutputBudget;
 
 use super::pager::Pager;
@@ -72,14 +73,30 @@ impl<'a> Output<'a> {
     }
 }
 
+/// The signs that a result was cut before it got here. A host may show either of its two forms.
+pub(super) fn signs_of_a_cut(result: Raw, arguments: Option<&str>) -> Vec<String> {
+    let result = result.members();
+    let blocks = result.get("content").and_then(Raw::elements).unwrap_or_default();
+    let texts: Vec<_> = blocks.into_iter().filter_map(|block| text_holder(block)?.text("text")).collect();
+    let signs = incomplete_input(&texts.join("\n"), arguments, None);
+    match result.present("structuredContent") {
+        Some(value) if signs.is_empty() => incomplete_input(value.json(), arguments, None),
+        _ => signs,
+    }
+}
+
+fn text_holder(block: Raw<'_>) -> Option<Members<'_>> {
+    let block = block.members();
+    match block.text("type")?.as_str() {
+        "text" => Some(block),
+        "resource" => Some(block.object("resource")),
+        _ => None,
+    }
+}
+
 impl<'a> Text<'a> {
     fn of(block: Raw<'a>, pager: &Pager) -> Option<Self> {
-        let block = block.members();
-        let holder = match block.text("type")?.as_str() {
-            "text" => block,
-            "resource" => block.object("resource"),
-            _ => return None,
-        };
+        let holder = text_holder(block)?;
         let raw = holder.get("text")?;
         let text = raw.text()?;
         Some(Self { raw, tokens: pager.count(&text), text, uri: holder.text("uri") })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use snugfit::output::{READ_MORE, mcp_tool_definition};
 
-use super::content::Output;
+use super::content::{Output, signs_of_a_cut};
 use super::pager::Pager;
 use super::protocol::{self, Envelope, id_key};
 use super::raw::{Edits, Members, Raw, array, quote};
@@ -25,6 +25,8 @@ pub struct Sent<'a> {
     pub to_client: Vec<Cow<'a, [u8]>>,
     /// For the server, in order.
     pub to_server: Vec<Cow<'a, [u8]>>,
+    /// Findings, for people. They have no line break, and none of a result's text.
+    pub to_log: Vec<String>,
 }
 
 /// Stands between an MCP client and a server. A line that needs no change passes byte for byte.
@@ -42,6 +44,8 @@ pub struct Relay {
     /// Lines that wait for the wrapper's own listing, and the pages that it has had.
     held: Vec<Vec<u8>>,
     pages: usize,
+    /// What the line in hand has given to log.
+    findings: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +65,7 @@ enum Awaits {
     Capabilities,
     FirstTools,
     MoreTools,
-    Call { tool: String },
+    Call { tool: String, arguments: Option<String> },
     TaskResult { task: String },
     TaskState,
     Other,
@@ -82,6 +86,7 @@ impl Relay {
             envelope: None,
             held: Vec::new(),
             pages: 0,
+            findings: Vec::new(),
         }
     }
 
@@ -139,8 +144,13 @@ impl Relay {
             }
         }
         match self.server_line(line, Listing::MayAsk) {
-            Ok(edited) => Sent { to_client: vec![edited.map_or(line.into(), Cow::Owned)], ..Sent::default() },
+            Ok(edited) => Sent {
+                to_client: vec![edited.map_or(line.into(), Cow::Owned)],
+                to_log: std::mem::take(&mut self.findings),
+                ..Sent::default()
+            },
             Err(NeedsListing) => {
+                self.findings.clear();
                 self.held.push(line.to_owned());
                 if self.held.len() == 1 { self.ask_for_tools(None) } else { Sent::default() }
             }
@@ -187,9 +197,17 @@ impl Relay {
                 if let (Some(original), Some(name)) = (original, params.get("name")) {
                     edits.replace(name, quote(original));
                 }
-                Awaits::Call { tool: original.unwrap_or(&tool).to_owned() }
+                let arguments = params.present("arguments").map(|arguments| arguments.json().to_owned());
+                Awaits::Call { tool: original.unwrap_or(&tool).to_owned(), arguments }
             }
-            "initialize" | "server/discover" => Awaits::Capabilities,
+            "initialize" => {
+                // A client falls back to this when its `server/discover` gets no answer.
+                self.pending.retain(|_, pending| !matches!(pending.awaits, Awaits::Capabilities));
+                Awaits::Capabilities
+            }
+            "server/discover" => Awaits::Capabilities,
+            // It lasts until the transport closes, so no answer is owed.
+            "subscriptions/listen" => return None,
             "tools/list" if params.present("cursor").is_none() => Awaits::FirstTools,
             "tools/list" => Awaits::MoreTools,
             "tasks/result" => Awaits::TaskResult { task: params.text("taskId").unwrap_or_default() },
@@ -257,8 +275,8 @@ impl Relay {
                     edits.append(tools, &mcp_tool_definition().to_string());
                 }
             }
-            Awaits::Call { tool } => {
-                self.cap(raw, Some(&tool), listing, edits)?;
+            Awaits::Call { tool, arguments } => {
+                self.tool_result(raw, Some(&tool), arguments.as_deref(), listing, edits)?;
                 if let Some(task) = result.text("taskId").or_else(|| result.object("task").text("taskId")) {
                     if self.tasks.len() >= MOST_TASKS {
                         self.tasks.clear();
@@ -266,7 +284,7 @@ impl Relay {
                     self.tasks.insert(task, tool);
                 }
             }
-            Awaits::TaskResult { task } => self.cap(raw, self.tasks.get(&task), listing, edits)?,
+            Awaits::TaskResult { task } => self.task_result(raw, &task, listing, edits)?,
             Awaits::TaskState => self.task_state(&result, listing, edits)?,
             Awaits::Other => {}
         }
@@ -274,22 +292,40 @@ impl Relay {
     }
 
     fn task_state<'a>(
-        &self,
+        &mut self,
         state: &Members<'a>,
         listing: Listing,
         edits: &mut Edits<'a>,
     ) -> Result<(), NeedsListing> {
-        let tool = state.text("taskId").and_then(|task| self.tasks.get(&task));
-        state.get("result").map_or(Ok(()), |result| self.cap(result, tool, listing, edits))
+        let task = state.text("taskId").unwrap_or_default();
+        state.get("result").map_or(Ok(()), |result| self.task_result(result, &task, listing, edits))
     }
 
-    fn cap<'a>(
-        &self,
+    fn task_result<'a>(
+        &mut self,
         result: Raw<'a>,
-        tool: Option<&String>,
+        task: &str,
         listing: Listing,
         edits: &mut Edits<'a>,
     ) -> Result<(), NeedsListing> {
+        let tool = self.tasks.get(task).cloned();
+        self.tool_result(result, tool.as_deref(), None, listing, edits)
+    }
+
+    /// Looks for signs that a result arrived cut, and caps it.
+    fn tool_result<'a>(
+        &mut self,
+        result: Raw<'a>,
+        tool: Option<&str>,
+        arguments: Option<&str>,
+        listing: Listing,
+        edits: &mut Edits<'a>,
+    ) -> Result<(), NeedsListing> {
+        let signs = signs_of_a_cut(result, arguments);
+        if !signs.is_empty() {
+            let tool = tool.map_or("a task".to_owned(), quote);
+            self.findings.push(format!("the result of {tool} seems incomplete: {}", signs.join("; ")));
+        }
         let Some(output) = Output::read(result, &self.pager) else { return Ok(()) };
         let schema = match tool.and_then(|tool| self.schemas.get(tool)) {
             Some(Some(schema)) => Declared::Schema(schema),
@@ -347,6 +383,7 @@ impl Relay {
             let edited = self.server_line(&line, Listing::Over).ok().flatten();
             sent.to_client.push(edited.unwrap_or(line).into());
         }
+        sent.to_log = std::mem::take(&mut self.findings);
         sent
     }
 }

@@ -78,6 +78,7 @@ pub(crate) fn serve(pager: Pager, command: &[OsString], line_limit: u64) -> Resu
     let (reason, unanswered) = (why.clone(), pipes.relay.try_lock().is_ok_and(|relay| relay.has_pending()));
     background(Box::new(move |pipes| {
         let sent = lock(&pipes.relay).handle_server_exit(&reason);
+        sent.to_log.iter().for_each(|finding| log(finding));
         let _ = to_client(&sent.to_client);
         Event::Answered
     }));
@@ -123,6 +124,7 @@ impl Pipes {
                 Line::Whole(line) | Line::TooLong(Refusal::Substitute(line)) => {
                     let sent = lock(&self.relay).handle_server(&line);
                     sent.to_server.into_iter().for_each(|line| drop(aside.send(line.into_owned())));
+                    sent.to_log.iter().for_each(|finding| log(finding));
                     to_client(&sent.to_client)?;
                 }
                 Line::TooLong(Refusal::Answer(error)) => drop(aside.send(error)),
@@ -137,7 +139,7 @@ impl Pipes {
         match &mut line {
             // A server that dies in mid-line must not spoil the errors that follow.
             Some(Line::Whole(line)) if !line.ends_with(b"\n") => line.push(b'\n'),
-            Some(Line::TooLong(_)) => drop(writeln!(io::stderr(), "snugfit: {}", too_long(self.line_limit))),
+            Some(Line::TooLong(_)) => log(&too_long(self.line_limit)),
             _ => {}
         }
         Ok(line)
@@ -156,6 +158,11 @@ fn to_client(lines: &[Cow<[u8]>]) -> io::Result<()> {
         let mut output = io::stdout().lock();
         output.write_all(line).and_then(|()| output.flush())
     })
+}
+
+/// Hosts keep a server's standard error as its log.
+fn log(words: &str) {
+    let _ = writeln!(io::stderr(), "snugfit: {words}");
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

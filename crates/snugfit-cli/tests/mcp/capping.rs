@@ -77,3 +77,22 @@ fn odd_spellings_neither_escape_the_cap_nor_change() {
         "{capped}"
     );
 }
+
+#[test]
+fn a_result_that_arrives_cut_is_logged_once() {
+    let logged = |arguments: Value, result: Value| {
+        let mut bench = Bench::new();
+        bench.client(&request(1, "tools/call", json!({"name": "rows", "arguments": arguments})));
+        let listing = json!({"id": "snugfit/tools-list", "result": {"tools": [{"name": "rows"}]}});
+        let lines = [response(1, &result), listing].map(|message| format!("{message}\n"));
+        lines.iter().flat_map(|line| bench.relay.handle_server(line.as_bytes()).to_log).collect::<Vec<_>>()
+    };
+    let rows = json!({"content": [text("[1, 2, 3]")]});
+    assert_eq!(
+        logged(json!({"limit": 3}), rows.clone()),
+        [r#"the result of "rows" seems incomplete: it has 3 rows, exactly the limit in its call"#]
+    );
+    assert!(logged(json!({"limit": 4}), rows).is_empty());
+    let held = json!({"content": [], "structuredContent": {"rows": [log("a")], "has_more": true}});
+    assert_eq!(logged(json!({}), held).len(), 1);
+}

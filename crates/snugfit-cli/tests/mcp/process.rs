@@ -93,3 +93,13 @@ fn a_line_over_the_limit_becomes_an_error_and_the_session_goes_on() {
         );
     }
 }
+
+#[test]
+fn a_finding_goes_to_standard_error_and_the_result_passes() {
+    let answer = response(1, &json!({"content": [text("[212 lines truncated]")]}));
+    let wrapper = start(&[], &["sh", "-c", &format!("cat >/dev/null; echo '{answer}'")]);
+    send(&wrapper, &request(1, "tools/call", json!({"name": "read"})));
+    let output = finish(wrapper);
+    assert_eq!(last_message(&output), answer);
+    assert!(output.stderr.starts_with(br#"snugfit: the result of "read" seems incomplete"#), "{output:?}");
+}

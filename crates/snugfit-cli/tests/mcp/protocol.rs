@@ -84,3 +84,13 @@ fn alone_it_refuses_what_it_does_not_offer() {
     }
     assert_eq!(parse(&bench.relay.handle_client(b"{\n").to_client)[0]["error"]["code"], -32700);
 }
+
+#[test]
+fn no_answer_is_owed_to_a_subscription_or_to_a_probe_that_was_given_up() {
+    let mut bench = Bench::new();
+    bench.client(&request(7, "subscriptions/listen", json!({"_meta": stateless()})));
+    assert!(!bench.relay.has_pending());
+    bench.client(&request(8, "server/discover", json!({"_meta": stateless()})));
+    bench.exchange("initialize", json!({}), &json!({"capabilities": {"tools": {}}}));
+    assert!(!bench.relay.has_pending());
+}
