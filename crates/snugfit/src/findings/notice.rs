@@ -13,9 +13,18 @@ use super::shown::Shown;
 use crate::marker;
 
 /// Stems, without the first letter where it may be a capital. The first are looked for everywhere.
-const ANYWHERE: [&str; 8] =
-    ["runcated", "RUNCATED", "omitted", "elided", "clipped", "more lines", "more rows", " rows x "];
-const AT_ENDS: [&str; 10] = [
+const ANYWHERE: [&str; 9] = [
+    "runcated",
+    "RUNCATED",
+    "omitted",
+    "Omitted long",
+    "elided",
+    "clipped",
+    "more lines",
+    "more rows",
+    " rows x ",
+];
+const AT_ENDS: [&str; 11] = [
     "more ",
     "More ",
     "howing ",
@@ -23,6 +32,7 @@ const AT_ENDS: [&str; 10] = [
     " shown",
     "exceeds ",
     "too l",
+    "capped at ",
     "limit reached",
     "rel=\"next\"",
     "Length: ",
@@ -56,6 +66,9 @@ const WORDINGS: &[(&str, Sign)] = &[
     (" showing last # ", Sign::MoreFollows),
     (" output truncated ", Sign::Truncated),
     (" output clipped ", Sign::Truncated),
+    (" output capped at # ", Sign::Truncated),
+    (" omitted long matching unit ", Sign::Truncated),
+    (" omitted end of long unit ", Sign::Truncated),
     (" unit truncated ", Sign::Truncated),
     (" truncated output ", Sign::Truncated),
     (" truncated due to ", Sign::Truncated),
@@ -67,6 +80,7 @@ const WORDINGS: &[(&str, Sign)] = &[
     (" output too large ", Sign::TooLarge),
     (" output too long ", Sign::TooLarge),
     (" command too long ", Sign::TooLarge),
+    (" exceeds # unit limit ", Sign::TooLarge),
     (" exceeds maximum allowed size ", Sign::TooLarge),
     (" exceeds maximum allowed unit ", Sign::TooLarge),
 ];
