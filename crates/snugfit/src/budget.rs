@@ -143,7 +143,8 @@ fn provider_limits(head: &Head) -> Option<(u64, u64)> {
             (megabytes, if resolved.limits.window >= Some(1_000_000) { 600 } else { 100 })
         }
         (Family::OpenAi, _) => (512, 1_500),
-        (Family::Gemini, _) => (20, 3_000),
+        (Family::Gemini, Host::VERTEX) => (20, 3_000),
+        (Family::Gemini, _) => (100, 3_000),
         _ => return None,
     };
     Some((megabytes * MEGABYTE, images))

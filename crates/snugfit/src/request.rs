@@ -56,7 +56,7 @@ impl<'a, 'o> Request<'a, 'o> {
         let item_bytes: usize = body.entries.iter().map(|entry| entry.len() + 1).sum();
         let options_bytes = body.options.as_ref().map_or(0, |field| field.member.len());
         let other_bytes = body.text.len().saturating_sub(item_bytes + options_bytes) as u64;
-        Ok(Self { body, options, outline: Outline { head, items, other_bytes } })
+        Ok(Self { body, options, outline: Outline::new(head, items, other_bytes) })
     }
 }
 

@@ -106,3 +106,16 @@ fn tools_that_the_history_adds_are_counted_as_tools() {
     let tokens = count("gpt-5", &json!({"input": [user("Hi"), added]})).tokens;
     assert!((400..450).contains(&tokens), "{tokens}");
 }
+
+/// Run it with `--no-default-features` too.
+#[test]
+fn the_margin_is_wide_where_the_build_lacks_the_vocabulary() {
+    use snugfit_tokens::Tokenizer::{Claude3, Gemini, Qwen};
+
+    let body = json!({"messages": [user(&" word".repeat(2000))]});
+    for (model, tokenizer) in [("claude-haiku-4-5", Claude3), ("gemini-2.5-pro", Gemini), ("qwen3-8b", Qwen)]
+    {
+        let Count { tokens, at_most, .. } = count(model, &body);
+        assert_eq!(at_most < tokens * 5 / 4, tokenizer.is_embedded(), "{model}: {tokens}, {at_most}");
+    }
+}

@@ -146,3 +146,11 @@ fn bytes_are_held_to_their_limit() {
     assert_eq!(breakdown.largest[0].at.to_string(), "messages[2]");
     assert!(breakdown.remedies.iter().any(|remedy| remedy.contains("max_bytes")));
 }
+
+#[test]
+fn gemini_takes_more_inline_data_than_vertex_is_known_to() {
+    let part = json!({"inlineData": {"mimeType": "image/png", "data": "A".repeat(21_000_000)}});
+    let body = json!({"contents": [{"parts": [part]}]}).to_string();
+    let fits = |model: &str| fit(&body, &Options { model: Some(model.into()), ..Options::default() }).is_ok();
+    assert!(fits("gemini-2.5-pro") && !fits("vertex/gemini-2.5-pro"));
+}

@@ -119,7 +119,9 @@ impl Exchange {
             }
         }
         // Content that the provider adds is no fault of the count, and a fixed overhead says little of large requests.
+        // Where the provider compacts, its usage also covers the pass that wrote the summary.
         let is_measured = !facts.provider_adds_content
+            && self.fields.managed_by.is_none()
             && !report.findings.iter().any(|f| f.kind == FindingKind::UnmeasuredContent);
         let is_large = report.budget_from != BudgetSource::Unknown
             && report.at_most >= TELLING_SIZE.max(report.budget / 4);

@@ -2,11 +2,12 @@
 
 use super::Wire;
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Source, Thinking, Tool,
-    ToolChoice, ToolResult, given, list, parts,
+    self, Call, Kind, MediaKind, Message, Part, Preamble, Reach, Reasoning, ResponseSchema, Source, Thinking,
+    Tool, ToolChoice, ToolResult, given, list, parts,
 };
 use crate::Invalid;
 use crate::json::{Json, Splice};
+use crate::model::Retention;
 
 pub(super) struct Anthropic;
 
@@ -14,6 +15,10 @@ impl Wire for Anthropic {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let format = request.get("output_config").get("format").or(request.get("output_format"));
         let choice = request.get("tool_choice");
+        let mut edits = request.get("context_management").get("edits").elements();
+        // This can keep more turns' thinking than the model would.
+        let keeps_thinking =
+            edits.any(|edit| edit.get("type").text().starts_with("clear_thinking") && edit.has("keep"));
         Ok(Preamble {
             instructions: parts(request, "system", block)?,
             instructions_field: "system",
@@ -22,6 +27,7 @@ impl Wire for Anthropic {
             serial_calls: choice.get("disable_parallel_tool_use").is_true(),
             response_schema: ResponseSchema::within(format),
             thinking: Thinking::new(request.get("thinking").get("type")),
+            retention: keeps_thinking.then_some(Retention::Always),
             task_budget: request.get("output_config").has("task_budget"),
             max_output: request.get("max_tokens").as_u64(),
             elsewhere: given(request, &["mcp_servers", "thread"]),
@@ -32,13 +38,21 @@ impl Wire for Anthropic {
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
         let role = scanned::role(entry)?;
         let mut parts = parts(entry, "content", block)?;
-        parts.extend(
-            entry
-                .get("output_config")
-                .present()
-                .map(|setting| Part::new(setting, Kind::State { loads: Vec::new() })),
-        );
+        parts.extend(entry.get("output_config").present().map(|setting| Part::new(setting, Kind::state())));
         Ok(Message::new(role, entry.get("content"), parts))
+    }
+
+    fn reach(&self, entry: Json<'_>) -> Reach {
+        // A block without content is a compaction that failed. A signed one replaces nothing, as it
+        // has to come first.
+        let compacts = |block: Json<'_>| {
+            block.get("type").text() == "compaction" && block.has("content") && !block.has("signature")
+        };
+        match &*entry.get("role").text() {
+            "system" if entry.get("clear_at").text() == "next_user_message" => Reach::Reminder,
+            "assistant" if entry.get("content").elements().any(compacts) => Reach::Compaction,
+            _ => Reach::Lasting,
+        }
     }
 
     fn is_citable(&self, part: Json<'_>) -> bool {
@@ -55,11 +69,12 @@ impl Wire for Anthropic {
 
     /// Search results must also agree on whether they can be cited.
     fn part_like(&self, part: Json<'_>, text: &str, cache_marker: Option<&str>) -> Option<String> {
+        const START: &str = r#""type":"search_result","source":"snugfit","title":"snugfit""#;
         (part.get("type").text() == "search_result").then(|| {
             let content = self.text_part(text, None);
             let rest = [part.member_raw("citations"), cache_marker].into_iter().flatten();
-let rest: String = rest.flat_map(|member| [",", member]).collect();
-            format!(r#"{{"type":"search_result","source":"snugfit","title":"snugfit","content":[{content}]{rest}}}"#)
+            let rest: String = rest.flat_map(|member| [",", member]).collect();
+            format!(r#"{{{START},"content":[{content}]{rest}}}"#)
         })
     }
 
@@ -96,12 +111,16 @@ fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
             id: block.get("tool_use_id"),
             parts: parts(block, "content", self::block)?,
             running: block.get("status").text() == "running",
-            sealed: false,
-            failed: block.get("is_error").is_true(),
+            // The result of opening, closing, listing or switching tabs may hold nothing else.
+            sealed: block.get("content").elements().map(|part| part.get("type").text()).eq(["browser_state"]),
+            failed: block.get("is_error").is_true() || block.get("status").text() == "failed",
         }),
         "thinking" => reasoning(block.get("thinking"), block.get("signature")),
         "redacted_thinking" => reasoning(Json::default(), block.get("data")),
-        "tool_addition" => Kind::State { loads: vec![block.get("tool").get("name")] },
+        "tool_addition" => match block.get("tool").get("definition").present() {
+            Some(definition) => Kind::Tools(vec![tool(definition)]),
+            None => Kind::State { loads: Vec::from_iter(block.get("tool").get("name").present()) },
+        },
         "tool_reference" => Kind::State { loads: vec![block.get("tool_name")] },
         "compaction" | "mcp_tool_listing" | "tool_removal" => Kind::state(),
         kind if kind.ends_with("_tool_result") => {

@@ -1,7 +1,7 @@
 //! Amazon Bedrock's Converse. A block is an object with one member, which names its kind.
 
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Preamble, Reasoning, ResponseSchema, Source, Thinking, Tool,
+    self, Call, Kind, MediaKind, Message, Preamble, Reasoning, ResponseSchema, Role, Source, Thinking, Tool,
     ToolChoice, ToolResult, given, list, parts,
 };
 use super::{Wire, bare_text_part};
@@ -35,11 +35,17 @@ impl Wire for BedrockConverse {
     }
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
+        let role = scanned::role(entry)?;
         let mut parts = parts(entry, "content", block)?;
-        for part in parts.iter_mut().filter(|part| matches!(part.kind, Kind::CacheBoundary)) {
-            part.cache_marker = Some(part.node.raw());
+        for part in &mut parts {
+            match &mut part.kind {
+                Kind::CacheBoundary => part.cache_marker = Some(part.node.raw()),
+                // A result in the model's own message is of a tool that the provider ran.
+                Kind::Result(result) => result.sealed = role == Role::Assistant,
+                _ => {}
+            }
         }
-        Ok(Message::new(scanned::role(entry)?, entry.get("content"), parts))
+        Ok(Message::new(role, entry.get("content"), parts))
     }
 
     fn is_citable(&self, part: Json<'_>) -> bool {

@@ -42,9 +42,8 @@ impl Candidates {
                 .map(Self::for_part)
                 .fold(Self::of(&[Anthropic, BedrockConverse]), BitAnd::bitand),
             "anthropic_version" => Self::of(&[Anthropic]),
-            "functions" | "max_completion_tokens" | "stream_options" | "response_format" => {
-                Self::of(&[OpenAiChat])
-            }
+            "functions" | "max_completion_tokens" | "response_format" => Self::of(&[OpenAiChat]),
+            "stream_options" => Self::of(&[OpenAiChat, OpenAiResponses]),
             "inferenceConfig" | "additionalModelRequestFields" | "promptVariables" | "modelId" => {
                 Self::of(&[BedrockConverse])
             }

@@ -1,8 +1,8 @@
 //! Gemini's `generateContent`, which takes every key in camelCase or in snake_case.
 
 use super::scanned::{
-    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Thinking,
-    Tool, ToolChoice, ToolResult, expect, given, parts,
+    self, Kind, Media, MediaKind, Message, Part, Preamble, ResponseSchema, Role, Source, Thinking, Tool,
+    ToolChoice, ToolResult, given, parts,
 };
 use super::{Wire, bare_text_part};
 use crate::Invalid;
@@ -30,7 +30,7 @@ impl Wire for Gemini {
         let field =
             if request.has("system_instruction") { "system_instruction" } else { "systemInstruction" };
         let instructions = match request.get(field) {
-            content if content.is_object() => {
+            content if content.has("parts") => {
                 parts(content, "parts", part).map_err(|error| error.within(field))?
             }
             _ => parts(request, field, part)?,
@@ -62,7 +62,12 @@ impl Wire for Gemini {
     }
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
-        expect(entry.is_object(), "a content object", entry)?;
+        let is_part = || entry.members().any(|(name, value)| name.text() != "role" && !value.is_null());
+        if !entry.is_object() || (!entry.has("parts") && is_part()) {
+            const WHY: &str = "expected a content object with `role` and `parts`, as the API takes it; \
+                a bare string or part is a shorthand of Google's SDKs";
+            return Err(Invalid::shape("", WHY));
+        }
         let role = match if entry.get("role").text().is_empty() { Role::User } else { scanned::role(entry)? }
         {
             Role::Tool => Role::User,
@@ -132,18 +137,14 @@ fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
         return Ok(media);
     }
     if part.get("thought").is_true() {
-        return Ok(Kind::Reasoning(Reasoning {
-            text: part.get("text"),
-            hidden: Json::default(),
-            removable: false,
-        }));
+        return Ok(Kind::attached_reasoning(part.get("text"), Json::default()));
     }
     Kind::text(part, "text")
 }
 
 fn signature(part: Json<'_>) -> Option<Part<'_>> {
     let hidden = either(part, "thoughtSignature", "thought_signature").present()?;
-    Some(Part::new(hidden, Kind::Reasoning(Reasoning { text: Json::default(), hidden, removable: false })))
+    Some(Part::new(hidden, Kind::attached_reasoning(Json::default(), hidden)))
 }
 
 fn media(part: Json<'_>, attached: bool) -> Option<Kind<'_>> {
@@ -156,5 +157,6 @@ fn media(part: Json<'_>, attached: bool) -> Option<Kind<'_>> {
         _ => MediaKind::Document,
     };
     let detail = either(part, "mediaResolution", "media_resolution").get("level");
-    Some(Kind::Media(Media { kind, source: Source::of_data(blob.get("data")), detail, attached }))
+    let frame_rate = either(part, "videoMetadata", "video_metadata").get("fps");
+    Some(Kind::Media(Media { kind, source: Source::of_data(blob.get("data")), detail, frame_rate, attached }))
 }

@@ -15,7 +15,7 @@ pub(crate) mod scanned;
 use std::str::FromStr;
 
 pub(crate) use self::detect::Candidates;
-use self::scanned::{Message, Preamble};
+use self::scanned::{Message, Preamble, Reach};
 use crate::json::{Json, quote};
 use crate::report::named_enum;
 use crate::{Invalid, InvalidKind};
@@ -83,6 +83,11 @@ pub(crate) trait Wire: Sync {
 
     /// Reads one entry of the history.
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid>;
+
+    /// How an entry bears on what the model reads.
+    fn reach(&self, _entry: Json<'_>) -> Reach {
+        Reach::Lasting
+    }
 
     /// Whether a reply can cite this part by its position in the request.
     fn is_citable(&self, _part: Json<'_>) -> bool {

@@ -1,8 +1,8 @@
 //! Ollama's native `/api/chat`. Content is always one string, with images beside it.
 
 use super::scanned::{
-    self, Kind, Media, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Thinking,
-    list, parts,
+    self, Kind, Media, MediaKind, Message, Part, Preamble, ResponseSchema, Role, Source, Thinking, list,
+    parts,
 };
 use super::{Wire, openai, openai_chat};
 use crate::Invalid;
@@ -29,23 +29,14 @@ impl Wire for Ollama {
         let role = scanned::role(entry)?;
         let mut parts = parts(entry, "content", openai::part)?;
         parts.extend(list(entry, "images")?.map(|image| {
-            let source = Source::of_data(image);
-            Part::new(
-                image,
-                Kind::Media(Media {
-                    kind: MediaKind::Image,
-                    source,
-                    detail: Json::default(),
-                    attached: true,
-                }),
-            )
+            let media = Media::new(MediaKind::Image, Source::of_data(image));
+            Part::new(image, Kind::Media(Media { attached: true, ..media }))
         }));
         if role == Role::Tool {
             parts = vec![Part::new(entry, Kind::result(no_id, parts))];
         }
         if role == Role::Assistant {
-            let thinking =
-                |text| Part::new(text, Kind::Reasoning(Reasoning { text, hidden: no_id, removable: false }));
+            let thinking = |text| Part::new(text, Kind::attached_reasoning(text, Json::default()));
             parts.extend(entry.get("thinking").present().map(thinking));
             parts.extend(list(entry, "tool_calls")?.map(|node| openai_chat::call(node, no_id)));
         }

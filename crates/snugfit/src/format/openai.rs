@@ -1,8 +1,6 @@
 //! What OpenAI's two formats share: their content parts, tools and settings.
 
-use super::scanned::{
-    Kind, Media, MediaKind, Preamble, Reasoning, Source, Thinking, Tool, ToolChoice, ToolKind,
-};
+use super::scanned::{Kind, Media, MediaKind, Preamble, Source, Thinking, Tool, ToolChoice, ToolKind};
 use crate::Invalid;
 use crate::json::Json;
 
@@ -45,24 +43,21 @@ pub(super) fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
         "image_url" | "input_image" | "computer_screenshot" => {
             let image = part.get("image_url");
             let detail = image.get("detail").or(part.get("detail"));
-            Kind::Media(Media { kind: MediaKind::Image, source: url(image), detail, attached: false })
+            Kind::Media(Media { detail, ..Media::new(MediaKind::Image, url(image)) })
         }
         "file" | "input_file" => {
-            Kind::media(MediaKind::Document, Source::of_data(part.get("file").or(part).get("file_data")))
+            let source = Source::of_data(part.get("file").or(part).get("file_data"));
+            Kind::Media(Media { detail: part.get("detail"), ..Media::new(MediaKind::Document, source) })
         }
         "input_audio" => {
-            let audio = part.get("input_audio");
+            let audio = part.get("input_audio").or(part.get("audio_url"));
             Kind::media(MediaKind::Audio, Source::of_data(audio.get("data").or(audio)))
         }
         // The rest come from servers that copy the format.
         "document_url" => Kind::media(MediaKind::Document, url(part.get("document_url"))),
         "audio_url" => Kind::media(MediaKind::Audio, url(part.get("audio_url"))),
         "video_url" => Kind::media(MediaKind::Video, url(part.get("video_url"))),
-        "thinking" => Kind::Reasoning(Reasoning {
-            text: part.get("thinking"),
-            hidden: Json::default(),
-            removable: false,
-        }),
+        "thinking" => Kind::attached_reasoning(part.get("thinking"), Json::default()),
         _ => Kind::Unknown,
     })
 }

@@ -1,6 +1,6 @@
 //! OpenAI Chat Completions.
 
-use super::scanned::{self, Kind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, list, parts};
+use super::scanned::{self, Kind, Message, Part, Preamble, ResponseSchema, Role, list, parts};
 use super::{Wire, openai};
 use crate::Invalid;
 use crate::json::Json;
@@ -10,7 +10,11 @@ pub(super) struct OpenAiChat;
 impl Wire for OpenAiChat {
     fn preamble<'a>(&self, request: Json<'a>) -> Result<Preamble<'a>, Invalid> {
         let tools = list(request, "tools")?.chain(list(request, "functions")?);
+        // vLLM hands these to the chat template.
+        let documents = request.get("documents").elements().map(|node| Part::new(node, Kind::Unknown));
         Ok(Preamble {
+            instructions: documents.collect(),
+            instructions_field: if request.has("documents") { "documents" } else { "" },
             tools: tools.map(openai::tool).collect(),
             response_schema: ResponseSchema::within(request.get("response_format").get("json_schema")),
             max_output: request.get("max_completion_tokens").or(request.get("max_tokens")).as_u64(),
@@ -28,6 +32,8 @@ impl Wire for OpenAiChat {
         }
         if role == Role::Assistant {
             parts.extend(reasoning(entry));
+            parts.extend(entry.get("refusal").present().map(|text| Part::new(text, Kind::Unknown)));
+            parts.extend(entry.get("audio").present().map(|stored| Part::new(stored, Kind::Reference)));
             parts.extend(list(entry, "tool_calls")?.map(|node| call(node, node.get("id"))));
             parts.extend(entry.get("function_call").present().map(|node| call(node, node.get("name"))));
         }
@@ -41,8 +47,20 @@ pub(super) fn call<'a>(node: Json<'a>, id: Json<'a>) -> Part<'a> {
 }
 
 /// Compatible servers add reasoning under several names, and some require it back.
-fn reasoning(entry: Json<'_>) -> Option<Part<'_>> {
-    let names = ["reasoning_content", "reasoning", "reasoning_details"];
-    let text = names.into_iter().find_map(|name| entry.get(name).present())?;
-    Some(Part::new(text, Kind::Reasoning(Reasoning { text, hidden: Json::default(), removable: false })))
+fn reasoning(entry: Json<'_>) -> Vec<Part<'_>> {
+    let details = entry.get("reasoning_details").elements().map(|detail| {
+        let hidden = detail.get("signature").or(detail.get("data"));
+        Part::new(detail, Kind::attached_reasoning(detail.get("text").or(detail.get("summary")), hidden))
+    });
+    let mut parts: Vec<_> = details.collect();
+    // Beside the details, the text only repeats them.
+    let text =
+        entry.get("reasoning_content").or(entry.get("reasoning")).present().filter(|_| parts.is_empty());
+    parts.extend(text.map(|text| Part::new(text, Kind::attached_reasoning(text, Json::default()))));
+    let signatures = entry.get("tool_calls").elements().filter_map(|call| {
+        let hidden = call.get("extra_content").get("google").get("thought_signature").present()?;
+        Some(Part::new(hidden, Kind::attached_reasoning(Json::default(), hidden)))
+    });
+    parts.extend(signatures);
+    parts
 }

@@ -1,12 +1,13 @@
 //! OpenAI Responses. The history is a list of items, of which messages are one kind.
 
 use super::scanned::{
-    self, Call, Kind, MediaKind, Message, Part, Preamble, Reasoning, ResponseSchema, Role, Source, Tool,
-    ToolResult, expect, given, list, parts,
+    self, Call, Kind, MediaKind, Message, Part, Preamble, ResponseSchema, Role, Source, Tool, ToolResult,
+    expect, given, list, parts,
 };
 use super::{Wire, openai, typed_text_part};
 use crate::Invalid;
 use crate::json::Json;
+use crate::model::Retention;
 
 pub(super) struct OpenAiResponses;
 
@@ -25,6 +26,11 @@ impl Wire for OpenAiResponses {
             instructions_field: "instructions",
             tools: tools(request)?,
             response_schema: ResponseSchema::within(request.get("text").get("format")),
+            retention: match &*request.get("reasoning").get("context").text() {
+                "all_turns" => Some(Retention::Always),
+                "current_turn" => Some(Retention::CurrentTurn),
+                _ => None,
+            },
             max_output: request.get("max_output_tokens").as_u64(),
             elsewhere: given(request, &["previous_response_id", "conversation", "prompt"]),
             ..openai::settings(request)
@@ -68,7 +74,11 @@ impl Wire for OpenAiResponses {
             }
             kind if kind.ends_with("_output") => {
                 let ran_on_server = item.get("execution").text() == "server";
-                (if ran_on_server { Role::Assistant } else { Role::Tool }, output(item, kind)?)
+                let mut output = output(item, kind)?;
+                if let Kind::Result(result) = &mut output {
+                    result.sealed |= ran_on_server || kind == "program_output";
+                }
+                (if ran_on_server { Role::Assistant } else { Role::Tool }, output)
             }
             kind if item.has("call_id") => {
                 let outlasts_step = item.get("async").is_true() || kind == "program";
@@ -97,11 +107,7 @@ fn tools(owner: Json<'_>) -> Result<Vec<Tool<'_>>, Invalid> {
 /// The provider requires a reasoning item and what follows it together.
 fn reasoning(item: Json<'_>) -> Kind<'_> {
     let text = item.get("content").present().filter(|content| content.elements().next().is_some());
-    Kind::Reasoning(Reasoning {
-        text: text.unwrap_or_default(),
-        hidden: item.get("encrypted_content"),
-        removable: false,
-    })
+    Kind::attached_reasoning(text.unwrap_or_default(), item.get("encrypted_content"))
 }
 
 fn call<'a>(item: Json<'a>, id: Json<'a>, outlasts_step: bool) -> Kind<'a> {

@@ -2,6 +2,7 @@
 
 use super::scanned::Part;
 use crate::json::Json;
+use crate::model::Retention;
 
 #[derive(Default)]
 pub(crate) struct Preamble<'a> {
@@ -14,6 +15,8 @@ pub(crate) struct Preamble<'a> {
     pub serial_calls: bool,
     pub response_schema: Option<ResponseSchema<'a>>,
     pub thinking: Thinking,
+    /// What is to become of earlier reasoning, if the request says.
+    pub retention: Option<Retention>,
     /// Whether the model is told how many tokens its whole task may take.
     pub task_budget: bool,
     /// The resolution for media that names none of its own.

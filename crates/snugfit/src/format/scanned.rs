@@ -27,6 +27,19 @@ pub(crate) enum Role {
     Tool,
 }
 
+/// How an entry bears on what the model reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// It is read on every call.
+    Lasting,
+    /// It is read until a user message follows it.
+    Reminder,
+    /// It is read in place of the conversation before it.
+    Compaction,
+    /// A later compaction stands for it.
+    Unread,
+}
+
 pub(crate) struct Part<'a> {
     /// The whole part: an element of an array, or a string that is all of the content.
     pub node: Json<'a>,
@@ -95,8 +108,16 @@ pub(crate) struct Media<'a> {
     pub source: Source<'a>,
     /// The resolution that was asked for.
     pub detail: Json<'a>,
+    /// The frames a second that were asked for.
+    pub frame_rate: Json<'a>,
     /// Whether it is in a list that takes only media, so that no text can take its place.
     pub attached: bool,
+}
+
+impl<'a> Media<'a> {
+    pub fn new(kind: MediaKind, source: Source<'a>) -> Self {
+        Self { kind, source, detail: Json::default(), frame_rate: Json::default(), attached: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +161,12 @@ impl<'a> Source<'a> {
 
 impl<'a> Kind<'a> {
     pub fn media(kind: MediaKind, source: Source<'a>) -> Self {
-        Self::Media(Media { kind, source, detail: Json::default(), attached: false })
+        Self::Media(Media::new(kind, source))
+    }
+
+    /// Reasoning that goes only with its step.
+    pub fn attached_reasoning(text: Json<'a>, hidden: Json<'a>) -> Self {
+        Self::Reasoning(Reasoning { text, hidden, removable: false })
     }
 
     pub fn state() -> Self {
@@ -240,7 +266,8 @@ pub(super) fn role(entry: Json<'_>) -> Result<Role, Invalid> {
     expect(entry.is_object(), "a message object", entry)?;
     let role = entry.get("role");
     expect(role.is_string(), "a role", role).map_err(|error| error.within("role"))?;
-    match &*role.text() {
+    // Ollama takes a role in any case.
+    match &*role.text().to_ascii_lowercase() {
         "system" | "developer" => Ok(Role::Instruction),
         "user" => Ok(Role::User),
         "assistant" | "model" => Ok(Role::Assistant),

@@ -42,12 +42,7 @@ fn encoded(value: Json<'_>, pricer: &Pricer) -> Option<Size> {
     }
     let known = MEDIA.iter().find(|(_, starts)| starts.iter().any(|start| text.starts_with(start)));
     Some(match known {
-        Some(&(kind, _)) => pricer.media(&Media {
-            kind,
-            source: Source::Inline(value),
-            detail: Json::default(),
-            attached: false,
-        }),
+        Some(&(kind, _)) => pricer.media(&Media::new(kind, Source::Inline(value))),
         // Four characters hold three bytes, and a token is four bytes of prose or two of dense text.
         None => Size::between(payload.len() as u64 * 3 / 16, payload.len() as u64 * 3 / 8),
     })

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use snugfit_tokens::TokenizerFile;
 
 use super::framing::{self, Framing, Run};
-use super::{Host, Model, Resolved, media, opaque, quoting};
+use super::{Host, Model, Resolved, Retention, media, opaque, quoting};
 use crate::Format;
 use crate::cache::{self, Key};
 use crate::format::scanned::{Call, Kind, Media, Message, Part, Preamble, Role, Thinking};
@@ -42,8 +42,9 @@ impl Pricer {
         preamble: &Preamble<'_>,
     ) -> Self {
         let media_resolution = preamble.media_resolution.text().into_owned();
+        let asked = preamble.retention.filter(|_| model.reasoning != Retention::BoundToPrefix);
         let pricer = Self {
-            model,
+            model: Model { reasoning: asked.unwrap_or(model.reasoning), ..model },
             own_tokenizer,
             host,
             api,
@@ -86,8 +87,12 @@ impl Pricer {
             Size::default()
         } else if self.own_tokenizer.is_some() {
             Size::exact(self.count(text))
-        } else {
+        } else if self.model.tokenizer.is_embedded() {
             self.framing().text(self, self.count(text))
+        } else {
+            // The stand-in's count is a cautious one, about a third above the usual.
+            let size = self.framing().text(self, self.count(text));
+            Size::between(size.tokens - size.tokens / 4, size.at_most)
         }
     }
 
@@ -162,7 +167,7 @@ impl Pricer {
             Kind::Text(string) => self.text(&string.text()),
             Kind::Data(value) => self.data(*value),
             Kind::CacheBoundary => Size::default(),
-            Kind::Media(media) => self.media(media) + media::citations(part.node, &self.model),
+            Kind::Media(media) => self.media(media) + media::annotations(part.node, self),
             Kind::Call(call) => self.framing().call(self, call),
             Kind::Result(result) => self.framing().result(self, result),
             Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),

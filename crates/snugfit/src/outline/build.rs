@@ -1,17 +1,18 @@
 //! Prices what a format has scanned.
 
 use std::borrow::Cow;
+use std::mem::take;
 
 use twox_hash::XxHash3_128;
 
-use super::{Call, Head, Item, ReasoningKind, Role, Slots, StoredNote, ToolResult};
+use super::{Call, Head, Item, Reach, ReasoningKind, Role, Slots, StoredNote, ToolResult};
 use crate::cache::Key;
 use crate::findings::Signals;
 use crate::format::Candidates;
 use crate::format::scanned::{self, Kind, MediaKind, Message, Part, Source, ToolKind};
 use crate::json::Json;
 use crate::marker::{self, DATA_KEY, MANY};
-use crate::model::{Host, Pricer, Resolved, Run};
+use crate::model::{Family, Host, Pricer, Resolved, Run};
 use crate::note::{self, Note};
 use crate::output::{self, Handle, is_read_more};
 use crate::report::{Block, Blocks};
@@ -89,31 +90,17 @@ impl Item {
     fn priced(entry: Json<'_>, message: &Message<'_>, key: Key, candidates: Candidates, head: &Head) -> Self {
         let wire = head.format.wire();
         let in_results = message.results().flat_map(|result| &result.parts);
+        // Open models are served in Claude's format by servers that read every entry.
+        let may_be_claude = matches!(head.pricer.model.family, Family::Claude | Family::Other);
         let mut item = Self {
-            key,
-            role: message.role,
-            candidates,
+            reach: if may_be_claude { wire.reach(entry) } else { Reach::Lasting },
             // The entry and its comma.
             weight: Weight { bytes: entry.raw().len() as u64 + 1, ..Weight::default() },
-            blocks: Blocks::default(),
-            words: Cost::default(),
-            media: Cost::default(),
-            media_parts: 0,
-            passages: Vec::new(),
-            reasoning: Cost::default(),
             reasoning_kind: reasoning_kind(message),
-            thinking: None,
-            calls: Vec::new(),
-            results: Vec::new(),
-            signals: Signals::default(),
-            note: None,
-            has_cache_marker: false,
             is_citable: message.parts.iter().chain(in_results).any(|part| wire.is_citable(part.node)),
             has_citations: message.role == Role::Assistant
                 && message.parts.iter().any(|part| wire.without_citations(part.node).is_some()),
-            is_plain: true,
-            has_state: false,
-            has_unmeasured: false,
+            ..Self::blank(key, message.role, candidates)
         };
         item.charge(Block::History, Cost::new(head.pricer.message_framing(message), 0));
         for part in &message.parts {
@@ -124,7 +111,40 @@ impl Item {
             let text = output_text(&scanned.parts);
             result.source = (!text.is_empty()).then(|| output::Source::of(&text, result.cost.tokens));
         }
+        if item.reach == Reach::Reminder {
+            let own = Size::between(take(&mut item.blocks).total(), take(&mut item.weight.tokens));
+            item.reminder = own + head.pricer.run(Run { role: item.role, entries: 1, calls: 0, results: 0 });
+        }
         item
+    }
+
+    pub(super) fn blank(key: Key, role: Role, candidates: Candidates) -> Self {
+        Self {
+            key,
+            role,
+            reach: Reach::Lasting,
+            candidates,
+            weight: Weight::default(),
+            blocks: Blocks::default(),
+            words: Cost::default(),
+            media: Cost::default(),
+            media_parts: 0,
+            passages: Vec::new(),
+            reminder: Size::default(),
+            reasoning: Cost::default(),
+            reasoning_kind: ReasoningKind::None,
+            thinking: None,
+            calls: Vec::new(),
+            results: Vec::new(),
+            signals: Signals::default(),
+            note: None,
+            has_cache_marker: false,
+            is_citable: false,
+            has_citations: false,
+            is_plain: true,
+            has_state: false,
+            has_unmeasured: false,
+        }
     }
 
     fn add(&mut self, part: &Part<'_>, pricer: &Pricer) {

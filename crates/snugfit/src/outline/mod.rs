@@ -1,6 +1,7 @@
 //! A request as sizes and structure, with no JSON left in it. This is all that the planner sees.
 
 mod build;
+mod reach;
 mod runs;
 mod tally;
 
@@ -12,7 +13,7 @@ pub(crate) use self::tally::Tally;
 use crate::cache::{Footprint, Key};
 use crate::findings::Signals;
 use crate::format::Candidates;
-pub(crate) use crate::format::scanned::Role;
+pub(crate) use crate::format::scanned::{Reach, Role};
 use crate::model::{Pricer, Resolved};
 use crate::output::Source;
 use crate::report::Blocks;
@@ -24,6 +25,8 @@ pub(crate) struct Outline {
     pub items: Vec<Arc<Item>>,
     /// The bytes of the body outside its items.
     pub other_bytes: u64,
+    /// The tokens of the reminders in force after each item. Empty if the history has none.
+    reminders: Vec<u64>,
 }
 
 impl Outline {
@@ -92,9 +95,10 @@ pub(crate) struct Slots {
 pub(crate) struct Item {
     pub key: Key,
     pub role: Role,
+    pub reach: Reach,
     /// The formats that this entry allows.
     pub candidates: Candidates,
-    /// The whole entry, less the tokens of its reasoning, which count only in some places.
+    /// The whole entry, less the tokens of its reasoning or reminder, which count only in some places.
     pub weight: Weight,
     /// The estimate by block, likewise. A user's words are under `history`.
     pub blocks: Blocks<u64>,
@@ -105,6 +109,8 @@ pub(crate) struct Item {
     pub media_parts: u64,
     /// A user's search results, best first, each with the weight of all up to and including it.
     pub passages: Vec<(Cost, Weight)>,
+    /// What it costs while it is in force, if it is a reminder.
+    pub reminder: Size,
     pub reasoning: Cost,
     pub reasoning_kind: ReasoningKind,
     /// A digest of the signature on its thinking, the same in every process.
@@ -200,7 +206,7 @@ impl Item {
 
     /// The estimate for the whole entry.
     pub fn tokens(&self) -> u64 {
-        self.blocks.total() + self.reasoning.tokens
+        self.blocks.total() + self.reasoning.tokens + self.reminder.tokens
     }
 }
 

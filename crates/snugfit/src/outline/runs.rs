@@ -1,6 +1,6 @@
 //! Costs that depend on an entry's neighbours, and so cannot be cached with it.
 
-use super::{Item, Role};
+use super::{Item, Reach, Role};
 use crate::model::{Pricer, Run};
 use crate::size::Size;
 
@@ -18,7 +18,8 @@ pub(crate) fn runs<'a>(
     pricer: &Pricer,
     items: impl Iterator<Item = &'a Item>,
 ) -> impl Iterator<Item = RunSize> {
-    let mut items = items.peekable();
+    // A reminder carries its own framing, which lapses with it.
+    let mut items = items.filter(|item| !matches!(item.reach, Reach::Reminder | Reach::Unread)).peekable();
     std::iter::from_fn(move || {
         let mut run = Run { role: items.peek()?.role, entries: 0, calls: 0, results: 0 };
         let (mut alone, mut batched) = (Size::default(), Size::default());

@@ -1,7 +1,7 @@
 use super::{Item, Outline, runs};
 use crate::model::Retention;
 use crate::report::{Block, Blocks};
-use crate::size::{Cost, Weight};
+use crate::size::{Cost, Size, Weight};
 
 /// The size of a whole request. A fitted request is tallied just as a new one is.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ impl Tally {
         blocks[Block::Tools] = outline.head.tools.tokens;
         let mut weight = outline.head_weight();
         let forgets = outline.head.pricer.model.reasoning == Retention::CurrentTurn;
-        let mut reasoning = Cost::default();
+        let (mut reasoning, mut reminders) = (Cost::default(), Size::default());
         let (mut task, mut latest) = (None, 0);
         let mut ends = None;
         for run in runs(&outline.head.pricer, items.clone()) {
@@ -32,6 +32,7 @@ impl Tally {
             blocks += &item.blocks;
             weight += item.weight;
             reasoning += item.reasoning;
+            reminders = item.reminders_after(reminders);
             if !item.words.is_zero() {
                 latest = if task.is_some() { item.words.tokens } else { 0 };
                 task.get_or_insert(item.words.tokens);
@@ -47,7 +48,8 @@ impl Tally {
         blocks[Block::UserInput] = input;
         blocks[Block::History] += reasoning.tokens;
         blocks[Block::History] -= input;
-        weight.tokens += reasoning.weight.tokens;
+        blocks[Block::Instructions] += reminders.tokens;
+        weight.tokens += reasoning.weight.tokens + reminders.at_most;
         Self { blocks, weight }
     }
 

@@ -232,6 +232,8 @@ impl<'a> Replay<'a> {
             total.removable_reasoning - sums[cut.cleared.max(reasoning_from)].removable_reasoning;
         let attached_from = if self.retention() == Retention::CurrentTurn { reasoning_from } else { 0 };
         weight.tokens += total.attached_reasoning - sums[cut.dropped.max(attached_from)].attached_reasoning;
+        weight.tokens +=
+            self.ledger.outline.reminders_before(self.ledger.step(self.ledger.newest()).items.end);
         weight - self.savings(cut)
     }
 

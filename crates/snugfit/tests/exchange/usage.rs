@@ -56,3 +56,12 @@ fn a_stop_for_length_is_a_finding_only_at_the_window() {
     };
     assert_eq!([stops_at_window(500, 500), stops_at_window(2000, 500)], [false, true]);
 }
+
+#[test]
+fn usage_teaches_nothing_where_the_provider_compacts() {
+    let host = Host::default();
+    let mut body = chat("gpt-4", 30);
+    body["context_management"] = json!([{"type": "compaction"}]);
+    let budget = || host.call(CHAT, &body, |request| success(tokens(request) * 2)).unwrap().report.budget;
+    assert_eq!([budget(), budget()], [6144; 2]);
+}

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::{assert_starts, fit, long, say};
+use crate::{assert_counts_long, assert_starts, fit, long, say};
 
 fn request(messages: Value) -> Value {
     json!({"model": "claude-sonnet-4-5", "max_tokens": 100, "messages": messages})
@@ -175,4 +175,37 @@ fn an_orphan_result_is_named_even_if_it_links_to_an_image() {
         findings.iter().any(|finding| finding.kind == snugfit::FindingKind::BrokenHistory),
         "{findings:?}"
     );
+}
+
+#[test]
+fn a_result_that_is_only_browser_state_is_never_edited() {
+    let state = json!({"type": "browser_state", "tabs": [{"tab_id": "1", "title": long()}]});
+    let with = |content: Value| {
+        fit(&request(json!([
+            say("user", "Go."),
+            say("assistant", json!([call("a")])),
+            say("user", json!([result("a", content)])),
+            say("assistant", "Done."),
+            say("user", "Thanks."),
+        ])))
+    };
+    with(json!([state])).assert_changes(&["drop_history messages[1..3]"]);
+    with(json!([text("Loaded."), state])).assert_changes(&["cap_tool_result messages[2]"]);
+}
+
+#[test]
+fn a_tool_that_a_system_message_defines_is_counted() {
+    let definition = json!({"name": "f", "description": long(), "input_schema": {"type": "object"}});
+    let addition =
+        json!({"type": "tool_addition", "tool": {"type": "tool_definition", "definition": definition}});
+    assert_counts_long(&request(json!([say("user", "Go."), say("system", json!([addition]))])));
+}
+
+#[test]
+fn the_title_and_context_of_a_document_are_counted() {
+    for name in ["title", "context"] {
+        let mut document = document("At nine.");
+        document[name] = long().into();
+        assert_counts_long(&request(json!([say("user", json!([document]))])));
+    }
 }

@@ -76,3 +76,17 @@ fn a_gap_among_search_results_is_marked_by_another() {
     assert_eq!(kept[0], found("First."));
     assert_starts(&kept[1]["searchResult"]["content"][0]["text"], "[snugfit: 1 part omitted.");
 }
+
+#[test]
+fn the_result_of_a_system_tool_is_never_edited() {
+    let call = json!({"toolUse": {"toolUseId": "s", "name": "f", "input": {}, "type": "server_tool_use"}});
+    let result = json!({"toolResult": {"toolUseId": "s", "content": [{"json": {"stdOut": long()}}]}});
+    let messages = json!([
+        text("user", "Go."),
+        say("assistant", json!([call, result])),
+        text("user", "More."),
+        text("assistant", "Done."),
+        text("user", "Thanks.")
+    ]);
+    fit(&request(messages)).assert_changes(&["drop_history messages[1..3]"]);
+}

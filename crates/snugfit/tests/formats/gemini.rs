@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::{assert_starts, fit, long};
+use crate::{assert_counts_long, assert_starts, fit, long};
 
 /// The keys for a call, a response, a signature, inline data and its type.
 const SPELLINGS: [[&str; 5]; 2] = [
@@ -58,4 +58,22 @@ fn the_sdks_config_counts_like_the_wires_fields() {
         snugfit::count(&body.to_string(), &snugfit::Options::default()).expect("a valid body").blocks
     };
     assert_eq!(tokens(json!({"config": fields})), tokens(fields));
+}
+
+#[test]
+fn the_sdks_shorthands_for_contents_are_refused_by_name() {
+    let part = json!({"text": "Go."});
+    for contents in [json!("Go."), json!(["Go.", "Now."]), json!([["Go."]]), json!([part]), part] {
+        let error = snugfit::count(&request(contents).to_string(), &snugfit::Options::default()).unwrap_err();
+        assert!(error.to_string().contains("shorthand of Google's SDKs"), "{error}");
+    }
+}
+
+#[test]
+fn an_instruction_counts_in_each_of_the_sdks_shapes() {
+    let part = json!({"text": long()});
+    for instruction in [json!(long()), json!([long()]), json!([part]), json!({"parts": [part]}), part] {
+        let contents = turn("user", json!({"text": "Go."}));
+        assert_counts_long(&json!({"contents": contents, "config": {"systemInstruction": instruction}}));
+    }
 }

@@ -6,11 +6,12 @@ mod gemini;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
+mod reach;
 mod recognition;
 mod thinking;
 
 use serde_json::{Value, json};
-use snugfit::{Options, Report};
+use snugfit::{Count, Options, Report};
 
 /// Room for all the small entries of a test, and for no [`long`] text.
 const BUDGET: u64 = 1_500;
@@ -37,6 +38,16 @@ fn fit(body: &Value) -> Outcome {
     assert!(count.at_most <= BUDGET, "{}", fitted.report);
     assert_eq!((&count.findings, &fitted.report.findings), (&vec![], &vec![]));
     Outcome { body: serde_json::from_str(&fitted.body).expect("JSON"), report: fitted.report }
+}
+
+fn count(body: &Value) -> Count {
+    snugfit::count(&body.to_string(), &Options::default()).expect("a valid body")
+}
+
+/// Asserts that the count includes a [`long`] text.
+#[track_caller]
+fn assert_counts_long(body: &Value) {
+    assert!(count(body).tokens > 2 * BUDGET, "{:?}", count(body));
 }
 
 impl Outcome {

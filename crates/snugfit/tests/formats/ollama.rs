@@ -24,3 +24,9 @@ fn results_without_ids_go_with_the_calls_before_them() {
     ]});
     fit(&body).assert_keeps(&body, "messages", &[4, 5, 6]);
 }
+
+#[test]
+fn a_role_may_be_in_any_case() {
+    let tokens = |role| crate::count(&json!({"options": {}, "messages": [say(role, "Be brief.")]})).blocks;
+    assert_eq!(tokens("SYSTEM"), tokens("system"));
+}

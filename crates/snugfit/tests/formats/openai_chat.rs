@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::{assert_starts, fit, long, say};
+use crate::{assert_counts_long, assert_starts, count, fit, long, say};
 
 fn request(messages: Value) -> Value {
     json!({"model": "gpt-4o", "messages": messages})
@@ -40,4 +40,28 @@ fn reasoning_content_stays_with_a_call_whose_result_is_capped() {
     let fitted = fit(&json!({"model": "deepseek-chat", "messages": [say("user", "Go."), call, result]}));
     fitted.assert_changes(&["cap_tool_result messages[2]"]);
     assert_eq!(fitted.body["messages"][1], call);
+}
+
+#[test]
+fn text_outside_the_content_is_counted() {
+    let signature = "gA".repeat(20_000);
+    let call = json!({"id": "a", "function": {"name": "f", "arguments": "{}"},
+        "extra_content": {"google": {"thought_signature": signature}}});
+    for (model, mut reply) in [
+        ("gpt-4o", json!({"refusal": long()})),
+        ("gemini-3-pro-preview", json!({"tool_calls": [call]})),
+        ("openai/gpt-5.2", json!({"reasoning": "Hm.", "reasoning_details": [{"data": signature}]})),
+        ("anthropic/claude-opus-4.6", json!({"reasoning_details": [{"text": long()}]})),
+    ] {
+        reply["role"] = "assistant".into();
+        assert_counts_long(&json!({"model": model, "messages": [say("user", "Go."), reply]}));
+    }
+    assert_counts_long(&json!({"messages": [say("user", "Go.")], "documents": [{"text": long()}]}));
+}
+
+#[test]
+fn a_stored_audio_reply_is_unmeasured() {
+    let reply = json!({"role": "assistant", "audio": {"id": "audio_1"}});
+    let findings = count(&request(json!([say("user", "Go."), reply]))).findings;
+    assert_eq!(findings[0].kind, snugfit::FindingKind::UnmeasuredContent);
 }

@@ -125,3 +125,23 @@ fn an_output_may_answer_a_call_that_the_provider_holds() {
         [FindingKind::UnmeasuredContent]
     );
 }
+
+#[test]
+fn earlier_reasoning_counts_as_the_request_says() {
+    let reasoning = json!({"type": "reasoning", "encrypted_content": "gA".repeat(20_000)});
+    let input = [say("user", "Go."), reasoning, say("assistant", "Done."), say("user", "More.")];
+    let is_counted = |model: &str, context: &str| {
+        crate::count(&json!({"model": model, "input": input, "reasoning": {"context": context}})).tokens > 100
+    };
+    assert!(!is_counted("gpt-5.4", "auto") && is_counted("gpt-5.4", "all_turns"));
+    assert!(is_counted("gpt-5.6", "auto") && !is_counted("gpt-5.6", "current_turn"));
+}
+
+#[test]
+fn the_output_of_a_program_is_never_edited() {
+    let program = json!({"type": "program", "call_id": "p", "code": "f()", "fingerprint": "x"});
+    let output = json!({"type": "program_output", "call_id": "p", "result": long()});
+    let body = json!({"model": "gpt-5.6", "input": [say("user", "Go."), program, output]});
+    let outcome = snugfit::fit(&body.to_string(), &snugfit::Options::with_budget(crate::BUDGET)).map(drop);
+    assert!(matches!(outcome, Err(snugfit::Error::Overflow(_))));
+}

@@ -86,3 +86,9 @@ fn marks_of_two_formats_ask_for_the_option() {
     let body = json!({"system": "Be brief.", "messages": [say("user", "Go."), say("tool", "ok")]});
     assert_eq!(recognise(&body), Err(InvalidKind::UnknownFormat));
 }
+
+#[test]
+fn stream_options_do_not_rule_out_responses() {
+    let body = json!({"previous_response_id": "r", "stream_options": {"include_obfuscation": false}});
+    assert_eq!(recognise(&body), Ok(OpenAiResponses));
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::anthropic::{call, result};
-use crate::{Outcome, fit, long, say};
+use crate::{Outcome, assert_counts_long, count, fit, long, say};
 
 const BOUND: &str = "claude-fable-5-2";
 const UNBOUND: &str = "claude-opus-4-5";
@@ -44,4 +44,14 @@ fn the_newest_message_loses_its_thinking_only_where_that_is_bound() {
     let steps = [(&*long(), "ok"), ("Next.", "ok")];
     assert!(signatures(&fit_steps(BOUND, &steps)).is_empty());
     assert_eq!(signatures(&fit_steps(UNBOUND, &steps)), ["1"]);
+}
+
+#[test]
+fn earlier_thinking_counts_where_the_request_keeps_it() {
+    let thinking = json!([{"type": "thinking", "thinking": long(), "signature": "c2ln"}]);
+    let messages = [say("user", "Go."), say("assistant", thinking), say("user", "More.")];
+    let mut body = json!({"model": "claude-sonnet-4-5", "messages": messages});
+    assert!(count(&body).tokens < 100);
+    body["context_management"] = json!({"edits": [{"type": "clear_thinking_20251015", "keep": "all"}]});
+    assert_counts_long(&body);
 }

@@ -37,7 +37,13 @@ fn images_follow_each_formula() {
         ("gpt-5-nano", 1800, 2400, "auto", 1452 * 3 / 2 + 1),
         ("gpt-5.4", 3200, 3200, "auto", 3001),
         ("gpt-5.4", 3200, 3200, "original", 12_001),
+        ("gpt-5.4", 2048, 2048, "low", 4916 + 1),
+        ("gpt-5.2", 4096, 4096, "auto", 4916 + 1),
         ("gpt-5.5", 3200, 3200, "auto", 12_001),
+        ("gpt-5.5", 3200, 3200, "low", 308 + 1),
+        ("gpt-5.6-sol", 4096, 512, "high", 615 + 1),
+        ("gpt-6-astra", 4096, 512, "high", 2458 + 1),
+        ("gpt-6-astra", 4096, 4096, "auto", 19_661 + 1),
         ("claude-sonnet-4-5", 1000, 1000, "auto", 1296 + 3),
         ("claude-sonnet-4-5", 2000, 2000, "auto", 39 * 39 + 3),
         ("claude-sonnet-4-5", 3136, 56, "auto", 56 + 3),
@@ -176,4 +182,35 @@ fn damaged_files_get_a_figure() {
             assert!(tokens <= at_most && at_most > 0, "{kind} {file:?}");
         }
     }
+}
+
+#[test]
+fn a_video_costs_the_frames_that_are_asked_for() {
+    let with = |fps: f64| {
+        let blob = json!({"mimeType": "video/mp4", "data": data_url(include_bytes!("files/mute.mp4"))});
+        let part = json!({"inlineData": blob, "videoMetadata": {"fps": fps}});
+        let body = json!({"model": GEMINI_3, "contents": [{"parts": [part]}]});
+        snugfit::count(&body.to_string(), &snugfit::Options::default()).unwrap().tokens
+    };
+    assert_eq!(with(5.0) - with(1.0), 4 * 198);
+    assert_eq!([with(1e300), with(-1.0)], [with(24.0), with(1.0)]);
+}
+
+#[test]
+fn audio_in_responses_is_read() {
+    let part = json!({"type": "input_audio", "audio_url": data_url(&wav(16_000))});
+    assert_eq!(cost_of_part("gpt-5.6", part).0, 20);
+}
+
+#[test]
+fn a_page_in_high_detail_has_a_higher_bound() {
+    let most = |model, detail: &str| {
+        let file = data_url(&pdf(&[page_tree(1).as_bytes()]));
+        let part = json!({"type": "input_file", "file_data": file, "detail": detail});
+        let body = json!({"model": model, "input": [{"role": "user", "content": [part]}]});
+        snugfit::count(&body.to_string(), &snugfit::Options::default()).unwrap().at_most
+    };
+    let (low, high) = (most("gpt-5.6", "low"), most("gpt-5.6", "high"));
+    assert!(low < high);
+    assert_eq!([most("gpt-5.5", "auto"), most("gpt-5.6", "auto")], [low, high]);
 }

@@ -18,6 +18,8 @@ const MOST_ASSUMED_PAGES: u64 = 600;
 const MOST_PAGES: u64 = 1 << 20;
 /// Recorded counts show a picture of the page only now and then.
 const OPENAI_PAGE: Size = Size::between(5, 1_500);
+/// The most that an image costs in high detail.
+const OPENAI_DETAILED_PAGE: Size = Size::between(5, 3_001);
 const LETTER: (f64, f64) = (612.0, 792.0);
 
 pub(super) fn size(file: Option<&Payload<'_>>, pricer: &Pricer, resolution: Resolution) -> Size {
@@ -56,10 +58,17 @@ pub(super) fn plain(text: Size, model: &Model) -> Size {
     }
 }
 
+/// What the model is told about a document.
+pub(in crate::model) fn annotations(part: Json<'_>, pricer: &Pricer) -> Size {
+    let part = part.get("document").or(part);
+    let texts = ["title", "context"].map(|name| pricer.text(&part.get(name).text()));
+    citations(part, &pricer.model) + texts.into_iter().sum()
+}
+
 /// The instructions that Claude is given when a document may be cited. They come once a request, but
 /// any other document may be cut, so each carries them.
-pub(in crate::model) fn citations(part: Json<'_>, model: &Model) -> Size {
-    let is_cited = part.get("document").or(part).get("citations").get("enabled").is_true();
+fn citations(part: Json<'_>, model: &Model) -> Size {
+    let is_cited = part.get("citations").get("enabled").is_true();
     match model.family {
         Family::Claude if is_cited && model.is_since(4, 7) => Size::between(780, 830),
         Family::Claude if is_cited => Size::between(530, 580),
@@ -71,10 +80,13 @@ fn paged(pages: Size, text: Size, shape: (f64, f64), pricer: &Pricer, resolution
     let model = &pricer.model;
     let none = Size::default();
     let (introduction, page, text) = match (model.family, resolution) {
-        (Family::OpenAi, _) if pricer.api == Format::OpenAiChat => {
-            (Size::between(210, 250), OPENAI_PAGE, text)
+        (Family::OpenAi, _) => {
+            let is_detailed =
+                resolution == Resolution::High || (resolution == Resolution::Auto && model.is_since(5, 6));
+            let is_chat = pricer.api == Format::OpenAiChat;
+            let introduction = if is_chat { Size::between(210, 250) } else { Size::between(0, 50) };
+            (introduction, if is_detailed { OPENAI_DETAILED_PAGE } else { OPENAI_PAGE }, text)
         }
-        (Family::OpenAi, _) => (Size::between(0, 50), OPENAI_PAGE, text),
         (Family::Claude, _) if model.is_since(4, 7) => {
             (Size::between(0, 80), Size::between(1_572, 4_800), text)
         }

@@ -54,27 +54,30 @@ const CLAUDE_MARKERS: Size = Size::between(3, 4);
 const ANY_EDGE: f64 = 65_535.0;
 
 fn openai(model: &Model, resolution: Resolution) -> Rule {
+    use Resolution::{Auto, High, Low, Medium};
+
     let tiles = |base, tile| match resolution {
-        Resolution::Low => Rule::Flat(base),
+        Low => Rule::Flat(base),
         _ => Rule::Tiles { base, tile },
     };
-    let patches = |most, factor| Rule::WeightedPatches { most, factor };
-    let is_original = resolution == Resolution::Highest;
-    match (model.version, model.tier) {
-        (Some((4, _)), Tier::Mini) if model.o_series => patches(1536, 1.72),
+    let patches = |edge, most, factor| Rule::WeightedPatches { edge, most, factor };
+    match (model.version, model.tier, resolution) {
+        (Some((4, _)), Tier::Mini, _) if model.o_series => patches(ANY_EDGE, 1536, 1.72),
         _ if model.o_series => tiles(75, 150),
-        (Some((4, 0)), Tier::Mini) => tiles(2833, 5667),
-        (Some((4, _)), Tier::Mini) => patches(6144, 1.62),
-        (Some((4, _)), Tier::Nano) => patches(1536, 2.46),
-        (Some((..=4, _)), _) => tiles(85, 170),
-        (Some((5, ..=1)), Tier::Mini) => patches(1536, 1.2),
-        (Some((5, ..=1)), Tier::Nano) => patches(1536, 1.5),
-        (Some((5, ..=1)), _) => tiles(70, 140),
-        (Some((5, ..=3)), _) => patches(6144, 1.2),
-        _ if matches!(resolution, Resolution::Low | Resolution::High) => patches(2500, 1.2),
-        (Some((5, 4)), _) if !is_original => patches(2500, 1.2),
-        (Some((5, ..=5)), _) => patches(10_000, 1.2),
-        _ => patches(30_000, 1.2),
+        (Some((4, 0)), Tier::Mini, _) => tiles(2833, 5667),
+        (Some((4, _)), Tier::Mini, _) => patches(2048.0, 6144, 1.62),
+        (Some((4, _)), Tier::Nano, _) => patches(ANY_EDGE, 1536, 2.46),
+        (Some((..=4, _)), ..) => tiles(85, 170),
+        (Some((5, ..=1)), Tier::Mini, _) => patches(ANY_EDGE, 1536, 1.2),
+        (Some((5, ..=1)), Tier::Nano, _) => patches(ANY_EDGE, 1536, 1.5),
+        (Some((5, ..=1)), ..) => tiles(70, 140),
+        // On 5.4, low detail can cost more than high.
+        (Some((5, ..=3)), ..) | (Some((5, 4)), _, Low) => patches(2048.0, 6144, 1.2),
+        (.., Low) => patches(512.0, 256, 1.2),
+        (Some((5, 4)), _, Auto | Medium) | (Some((5, _)), _, High) => patches(2048.0, 2500, 1.2),
+        (.., High) => patches(ANY_EDGE, 2500, 1.2),
+        (Some((5, ..=5)), ..) => patches(6000.0, 10_000, 1.2),
+        _ => patches(ANY_EDGE, 30_000, 1.2),
     }
 }
 
@@ -97,8 +100,9 @@ enum Rule {
         base: u64,
         tile: u64,
     },
-    /// Patches of 32 pixels, shrunk to `most`, times a factor, and one token more.
+    /// Patches of 32 pixels, shrunk to `edge` and then to `most`, times a factor, and one token more.
     WeightedPatches {
+        edge: f64,
         most: u64,
         factor: f64,
     },
@@ -125,7 +129,8 @@ impl Rule {
                 let scale = (2048.0 / shape.0.max(shape.1)).min(768.0 / shape.0.min(shape.1));
                 base + tile * squares(shrunk(shape, scale), 512.0)
             }
-            Self::WeightedPatches { most, factor } => {
+            Self::WeightedPatches { edge, most, factor } => {
+                let shape = shape.map(|shape| shrunk(shape, edge / shape.0.max(shape.1)));
                 let patches = shape.map_or(most, |shape| openai_patches(shape, most));
                 (patches as f64 * factor).ceil() as u64 + 1
             }

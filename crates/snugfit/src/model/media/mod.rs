@@ -9,7 +9,7 @@ mod payload;
 mod pdf;
 mod timed;
 
-pub(super) use self::document::citations;
+pub(super) use self::document::annotations;
 use self::payload::Payload;
 use super::Pricer;
 use crate::format::scanned::{Media, MediaKind, Source};
@@ -55,7 +55,7 @@ pub(super) fn size(media: &Media<'_>, pricer: &Pricer) -> Size {
         MediaKind::Image => image::size(payload.and_then(image::dimensions), model, resolution),
         MediaKind::Document => document::size(payload, pricer, resolution),
         MediaKind::Audio => timed::audio(payload, model),
-        MediaKind::Video => timed::video(payload, model, resolution),
+        MediaKind::Video => timed::video(payload, model, resolution, media.frame_rate),
     }
 }
 

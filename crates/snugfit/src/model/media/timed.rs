@@ -3,6 +3,7 @@
 use super::clip::{self, Clip};
 use super::payload::Payload;
 use super::{Resolution, image, times};
+use crate::json::Json;
 use crate::model::{Family, Model};
 use crate::size::Size;
 
@@ -61,8 +62,14 @@ pub(super) fn audio(file: Option<&Payload<'_>>, model: &Model) -> Size {
     Length { has_sound: true, ..Length::of(file, &AUDIO) }.sound(model)
 }
 
-/// One frame a second, and the sound.
-pub(super) fn video(file: Option<&Payload<'_>>, model: &Model, resolution: Resolution) -> Size {
+/// The frames, one a second unless another rate is asked for, and the sound.
+pub(super) fn video(
+    file: Option<&Payload<'_>>,
+    model: &Model,
+    resolution: Resolution,
+    rate: Json<'_>,
+) -> Size {
+    const HIGHEST_RATE: f64 = 24.0;
     const WIDESCREEN: (f64, f64) = (16.0, 9.0);
     /// The time that is written before each frame.
     const TIMESTAMP: Size = Size::between(0, 8);
@@ -77,6 +84,9 @@ pub(super) fn video(file: Option<&Payload<'_>>, model: &Model, resolution: Resol
         _ => Size::between(300, 1_000),
     };
     let length = Length::of(file, &VIDEO);
-    let frames = Size::between(length.seconds.round().max(1.0) as u64, length.at_most.ceil() as u64);
+    let rate =
+        rate.text_or_raw().parse().ok().filter(|&rate: &f64| rate > 0.0).unwrap_or(1.0).min(HIGHEST_RATE);
+    let frames = |seconds: f64| (seconds * rate).max(1.0);
+    let frames = Size::between(frames(length.seconds).round() as u64, frames(length.at_most).ceil() as u64);
     times(frames, frame + TIMESTAMP) + length.sound(model)
 }

@@ -89,6 +89,13 @@ impl Framing for Claude {
         definition + examples + if tool.deferred { LOADING } else { Size::between(1, 2) }
     }
 
+    fn added_tools(&self, pricer: &Pricer, tools: &[Tool<'_>]) -> Size {
+        // The first tool of a request also brings the instructions for tools.
+        let instructions = if pricer.has_tools { 0 } else { ToolPrompt::of(pricer.model).auto };
+        Size::between(0, prompt(pricer, instructions).at_most)
+            + tools.iter().map(|tool| ADDITION + self.tool(pricer, tool)).sum()
+    }
+
     fn message(&self, pricer: &Pricer, message: &Message<'_>) -> Size {
         let mut size = pricer.text(&message.name.text());
         let mut names = Vec::new();

@@ -1,0 +1,43 @@
+//! Entries that stay in the body after the model has stopped reading them.
+
+use std::sync::Arc;
+
+use super::{Head, Item, Outline, Reach, Role};
+use crate::size::{Size, Weight};
+
+impl Outline {
+    pub fn new(head: Arc<Head>, mut items: Vec<Arc<Item>>, other_bytes: u64) -> Self {
+        // The conversation then starts at the compaction, so that the note goes where it is read.
+        let start = items.iter().rposition(|item| item.reach == Reach::Compaction).unwrap_or(0);
+        for item in items[..start].iter_mut().filter(|item| item.role != Role::Instruction) {
+            *item = Arc::new(item.unread());
+        }
+        let mut reminders = Vec::new();
+        if items.iter().any(|item| item.reach == Reach::Reminder) {
+            let mut in_force = Size::default();
+            reminders.extend(items.iter().map(|item| {
+                in_force = item.reminders_after(in_force);
+                in_force.at_most
+            }));
+        }
+        Self { head, items, other_bytes, reminders }
+    }
+
+    /// The tokens of the reminders in force in a history of the items before `end`.
+    pub fn reminders_before(&self, end: usize) -> u64 {
+        end.checked_sub(1).and_then(|last| self.reminders.get(last)).copied().unwrap_or(0)
+    }
+}
+
+impl Item {
+    /// The reminders in force after this item, given those before it.
+    pub(super) fn reminders_after(&self, before: Size) -> Size {
+        if self.role == Role::User { Size::default() } else { before + self.reminder }
+    }
+
+    /// This item behind a compaction. It takes only bytes, and like an instruction it is never cut.
+    fn unread(&self) -> Self {
+        let weight = Weight { bytes: self.weight.bytes, ..Weight::default() };
+        Self { reach: Reach::Unread, weight, ..Self::blank(self.key, Role::Instruction, self.candidates) }
+    }
+}
