@@ -21,7 +21,7 @@ fn main() -> io::Result<()> {
     println!(
         "| Result | Direct | Wrapped | Added | Direct, 99th | Wrapped, 99th |\n|---|---|---|---|---|---|"
     );
-    for bytes in [100, 5_000] {
+    for bytes in [100, 4_900] {
         let (mut plain, mut through) = (Vec::new(), Vec::new());
         for id in 0..CALLS {
             // Numbered, so that no count comes from a cache.
