@@ -144,6 +144,7 @@ impl Item {
             is_plain: true,
             has_state: false,
             has_unmeasured: false,
+            is_reference: false,
         }
     }
 
@@ -228,7 +229,9 @@ impl Item {
         self.has_cache_marker |= part.cache_marker.is_some();
         match &part.kind {
             Kind::State { .. } | Kind::Tools(_) => self.has_state = true,
-            Kind::Reference => self.has_unmeasured = true,
+            Kind::Reference => {
+                (self.has_unmeasured, self.is_reference) = (true, self.role == Role::Assistant)
+            }
             Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
             _ => {}
         }

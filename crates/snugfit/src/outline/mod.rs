@@ -129,6 +129,8 @@ pub(crate) struct Item {
     pub has_state: bool,
     /// Whether it refers to content that the body does not hold.
     pub has_unmeasured: bool,
+    /// Whether it stands for an item that the provider has stored, which may be a call.
+    pub is_reference: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -178,7 +178,7 @@ impl Replay<'_> {
         };
         match survival {
             Survival::InPlace => media,
-            Survival::HoldsStep => media + self.ledger.staying_weight(request.step),
+            Survival::HoldsStep => media + self.ledger.group_weight(request.step),
             Survival::Carried if cut.dropped == 0 => Weight::default(),
             Survival::Carried => self.ledger.quote_weight(request.weight),
         }

@@ -51,6 +51,8 @@ pub(super) struct Ledger<'a> {
     /// By position of the drop cursor, the weight of the steps before it that calls still tie to
     /// later ones. Empty if no call spans steps.
     tied: Vec<Weight>,
+    /// By step, the weight of the earlier steps in the group that it ends. Empty likewise.
+    released: Vec<Weight>,
     most_for_names: u64,
 }
 
@@ -60,15 +62,22 @@ impl<'a> Ledger<'a> {
         let count = steps.steps.len();
         let mut sums = Vec::with_capacity(count + 1);
         sums.push(Sums::default());
-        let mut ledger =
-            Self { outline, steps, caps: Vec::with_capacity(count), sums, tied: Vec::new(), most_for_names };
+        let mut ledger = Self {
+            outline,
+            steps,
+            caps: Vec::with_capacity(count),
+            sums,
+            tied: Vec::new(),
+            released: Vec::new(),
+            most_for_names,
+        };
         if steps.steps.iter().any(|step| step.tied_until > 0) {
-            ledger.tied = ledger.tied_weights();
+            (ledger.tied, ledger.released) = ledger.tied_weights();
         }
         ledger
     }
 
-    fn tied_weights(&self) -> Vec<Weight> {
+    fn tied_weights(&self) -> (Vec<Weight>, Vec<Weight>) {
         let steps = &self.steps.steps;
         let mut released = vec![Weight::default(); steps.len()];
         let mut held = vec![Weight::default()];
@@ -83,7 +92,7 @@ impl<'a> Ledger<'a> {
             }
             held.push(weight);
         }
-        held
+        (held, released)
     }
 
     /// What it adds to keep, cleared, a step with these sums that would otherwise be dropped.
@@ -91,8 +100,11 @@ impl<'a> Ledger<'a> {
         step.cleared - step.dropped + Weight { tokens: step.attached_reasoning, ..Weight::default() }
     }
 
-    pub fn staying_weight(&self, number: usize) -> Weight {
-        Self::staying(self.sums[number + 1]) - Self::staying(self.sums[number])
+    /// The same for a step and all that are tied to it. The last of them must have been pushed.
+    pub fn group_weight(&self, number: usize) -> Weight {
+        let last = self.step(number).group(number);
+        let earlier = self.released.get(last).copied().unwrap_or_default();
+        earlier + Self::staying(self.sums[last + 1]) - Self::staying(self.sums[last])
     }
 
     pub fn tied_weight(&self, cursor: usize) -> Weight {

@@ -91,7 +91,7 @@ impl Replay<'_> {
         number >= self.cut.dropped
             || step.hold != Hold::Free
             || step.tied_until >= self.cut.dropped
-            || matches!(self.cut.request, Some((request, Survival::HoldsStep)) if request.step == number)
+            || matches!(self.cut.request, Some((request, Survival::HoldsStep)) if self.ledger.step(request.step).group(request.step) == step.group(number))
     }
 
     fn edit(&self, number: usize, index: usize, item: &Item) -> Edit {

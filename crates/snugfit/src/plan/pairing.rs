@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::steps::{Hold, Step};
 use crate::cache::Key;
-use crate::outline::{Item, Outline, Role};
+use crate::outline::{Item, Outline};
 use crate::{Finding, FindingKind};
 
 /// A call that has no final result yet.
@@ -29,9 +29,8 @@ pub(super) fn pair_calls(outline: &Outline, steps: &mut [Step]) -> Vec<Finding> 
             continue;
         }
         // A call may be in a history that the provider holds, or in an item that it has stored.
-        let is_reference = |item: &Arc<Item>| item.role == Role::Assistant && item.has_unmeasured;
         let is_elsewhere = (number == 0 && !outline.head.elsewhere.is_empty())
-            || outline.items[step.items.clone()].iter().any(is_reference);
+            || outline.items[step.items.clone()].iter().any(|item| item.is_reference);
         for (index, item) in step.items.clone().map(|index| (index, &outline.items[index])) {
             for call in &item.calls {
                 open.entry(call.id).or_default().push(OpenCall {
@@ -103,11 +102,10 @@ impl Ties {
             steps[step].tied_until = self.last(step);
         }
         // A group stays for good if any of its steps does.
-        let group = |number: usize, step: &Step| step.tied_until.max(number);
         let held = steps.iter().enumerate().filter(|(_, step)| step.hold != Hold::Free);
-        let staying: HashSet<usize> = held.map(|(number, step)| group(number, step)).collect();
+        let staying: HashSet<usize> = held.map(|(number, step)| step.group(number)).collect();
         for (number, step) in steps.iter_mut().enumerate() {
-            if staying.contains(&group(number, step)) {
+            if staying.contains(&step.group(number)) {
                 step.tied_until = Self::FUTURE;
             }
         }

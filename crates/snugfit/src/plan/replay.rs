@@ -80,7 +80,7 @@ pub(super) struct Cut {
 pub(super) enum Survival {
     /// In its own message.
     InPlace,
-    /// In its own message, whose step stays for it.
+    /// In its own message, whose step stays for it, with those that calls tie to that step.
     HoldsStep,
     /// In the note.
     Carried,

@@ -25,6 +25,11 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// Names the steps that stay or go together with this one, by the last of them.
+    pub fn group(&self, number: usize) -> usize {
+        self.tied_until.max(number)
+    }
+
     pub fn is_batch(&self) -> bool {
         self.results > 1
     }

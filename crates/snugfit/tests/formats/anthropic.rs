@@ -167,7 +167,7 @@ fn an_orphan_result_is_named_even_if_it_links_to_an_image() {
         serde_json::json!({"type": "image", "source": {"type": "url", "url": "https://example.com/a.png"}});
     let messages = serde_json::json!([
     {"role": "user", "content": "Look."},
-    {"role": "assistant", "content": "Looking."},
+    {"role": "assistant", "content": [image]},
     {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": [image]}]},
     ]);
     let findings = snugfit::count(&messages.to_string(), &snugfit::Options::default()).unwrap().findings;

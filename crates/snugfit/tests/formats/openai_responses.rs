@@ -145,3 +145,35 @@ fn the_output_of_a_program_is_never_edited() {
     let outcome = snugfit::fit(&body.to_string(), &snugfit::Options::with_budget(crate::BUDGET)).map(drop);
     assert!(matches!(outcome, Err(snugfit::Error::Overflow(_))));
 }
+
+#[test]
+fn a_step_that_stays_for_the_request_keeps_the_steps_that_its_calls_span() {
+    let mut pending = call("a", "{}");
+    pending["async"] = json!(true);
+    let picture =
+        json!([{"type": "input_image", "image_url": "data:image/png;base64,QUJD", "detail": "low"}]);
+    let openings = [
+        [
+            pending.clone(),
+            say("user", "Meanwhile?"),
+            call("b", "{}"),
+            output("b", "ok"),
+            output("a", "ok"),
+            say("user", "Go on."),
+        ],
+        [
+            pending,
+            say("user", picture),
+            call("b", "{}"),
+            output("b", "ok"),
+            call("c", "{}"),
+            output("c", "ok"),
+        ],
+    ];
+    for (opening, late) in openings.into_iter().zip([None, Some(output("a", "ok"))]) {
+        let mut input = Vec::from_iter([say("user", "Go.")].into_iter().chain(opening).chain(late));
+        input.extend([call("d", &long()), output("d", "ok"), call("e", "{}"), output("e", "ok")]);
+        let fitted = fit(&request(input.into()));
+        assert_eq!(fitted.body.to_string().matches(r#""call_id":"a""#).count(), 2);
+    }
+}
