@@ -128,14 +128,26 @@ impl<'a> Outputs<'a> {
 
     /// Keeps the outputs that a fitted request names. Those that are there already are only renewed.
     pub fn keep_named(&self, outputs: &[NamedOutput<'_>]) -> Result<(), StoreError> {
+        let (mut kept, mut has_written) = (Vec::new(), false);
         for output in outputs {
-            if Pieces::renew(self, output.handle)?.is_none()
-                && let Some(text) = output.text()
-            {
+            if !self.renew(output.handle)? {
+                let Some(text) = output.text() else { continue };
                 self.keep(output.handle, text.as_bytes())?;
+                has_written = true;
+            }
+            kept.push(output.handle);
+        }
+        // A later output may have pushed out an earlier one.
+        for handle in kept.into_iter().filter(|_| has_written) {
+            if !self.renew(handle)? {
+                return Err(StoreError::Crowded);
             }
         }
         Ok(())
+    }
+
+    fn renew(&self, handle: Handle) -> Result<bool, StoreError> {
+        Pieces::find(self, handle)?.map_or(Ok(false), |pieces| pieces.renew(self, handle))
     }
 
     /// Answers a model's call of `read_more`, whose `arguments` are a JSON object. Whatever goes wrong,
@@ -173,7 +185,11 @@ impl<'a> Outputs<'a> {
         handle: Handle,
         read: impl FnOnce(&Reader<'_>) -> Result<T, Unread>,
     ) -> Result<Option<T>, StoreError> {
-        let Some(pieces) = Pieces::renew(self, handle)? else { return Ok(None) };
+        let Some(pieces) = Pieces::find(self, handle)? else { return Ok(None) };
+        // Renewing is a write. A store that refuses those, as on a full disk, can still be read.
+        if pieces.renew(self, handle) == Ok(false) {
+            return Ok(None);
+        }
         match read(&Reader { outputs: self, pieces }) {
             Ok(value) => Ok(Some(value)),
             Err(Unread::Gone) => Ok(None),

@@ -42,22 +42,26 @@ impl Pieces {
         Ok(())
     }
 
+    /// Fails if the store has dropped a piece to make room for the later ones.
     pub fn save(&self, outputs: &Outputs<'_>, handle: Handle) -> Result<(), StoreError> {
         let digests: String = self.digests.iter().map(|digest| format!(" {digest}")).collect();
         let list = format!("{} {}{digests}", self.kept, self.lost);
-        outputs.store.put(address(outputs, &handle.to_string()), list.as_bytes(), outputs.lifetime)
+        outputs.store.put(address(outputs, &handle.to_string()), list.as_bytes(), outputs.lifetime)?;
+        if self.renew(outputs, handle)? { Ok(()) } else { Err(StoreError::Crowded) }
     }
 
-    /// Finds an output and renews its life. It is gone if any piece is.
-    pub fn renew(outputs: &Outputs<'_>, handle: Handle) -> Result<Option<Self>, StoreError> {
-        let list = outputs.store.get(address(outputs, &handle.to_string()))?;
-        let Some(pieces) = list.as_deref().and_then(Self::parse) else { return Ok(None) };
-        for key in pieces.digests.iter().copied().map(piece_key).chain([handle.to_string()]) {
+    pub fn find(outputs: &Outputs<'_>, handle: Handle) -> Result<Option<Self>, StoreError> {
+        Ok(outputs.store.get(address(outputs, &handle.to_string()))?.as_deref().and_then(Self::parse))
+    }
+
+    /// Renews the output's life, and says whether all of it is there.
+    pub fn renew(&self, outputs: &Outputs<'_>, handle: Handle) -> Result<bool, StoreError> {
+        for key in self.digests.iter().copied().map(piece_key).chain([handle.to_string()]) {
             if !outputs.store.touch(address(outputs, &key), outputs.lifetime)? {
-                return Ok(None);
+                return Ok(false);
             }
         }
-        Ok(Some(pieces))
+        Ok(true)
     }
 
     fn parse(list: &[u8]) -> Option<Self> {
@@ -90,8 +94,7 @@ impl Stored for Reader<'_> {
         for index in range.start / PIECE_BYTES as u64..range.end.div_ceil(PIECE_BYTES as u64) {
             let digest = self.pieces.digests[index as usize];
             let piece = self.outputs.store.get(address(self.outputs, &piece_key(digest)));
-            // SQLite does not notice damage inside a value, but the digest does.
-            let piece = piece.map_err(Unread::Failed)?.filter(|piece| Handle::of(piece) == digest);
+            let piece = piece.map_err(Unread::Failed)?;
             let start = index * PIECE_BYTES as u64;
             let wanted = range.start.saturating_sub(start)..(range.end - start).min(PIECE_BYTES as u64);
             let wanted =

@@ -1,5 +1,6 @@
 //! The store in a Redis or Valkey server, for processes on several machines.
 
+use std::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -24,6 +25,8 @@ pub struct RedisStore {
 #[derive(Default)]
 struct Pool {
     idle: Vec<Connection>,
+    /// The process that they belong to. After a fork, two would read each other's replies.
+    owner: u32,
     /// When the server was last tried in vain, and what went wrong.
     outage: Option<(Instant, StoreError)>,
 }
@@ -72,7 +75,8 @@ impl RedisStore {
                 let failure = self.explain(&error);
                 pool.idle.clear();
                 // A server that refuses a write, as a full one does, can still be read.
-                let is_readable = matches!(error.code(), Some("OOM" | "READONLY" | "MISCONF"));
+                let is_readable =
+                    matches!(error.code(), Some("OOM" | "READONLY" | "MISCONF" | "NOREPLICAS" | "NOPERM"));
                 pool.outage = (!is_readable).then(|| (Instant::now(), failure.clone()));
                 Err(failure)
             }
@@ -81,6 +85,9 @@ impl RedisStore {
 
     fn idle_connection(&self) -> Result<Option<Connection>, StoreError> {
         let mut pool = self.pool();
+        if std::mem::replace(&mut pool.owner, process::id()) != pool.owner {
+            pool.idle.clear();
+        }
         match &mut pool.outage {
             Some((tried, failure)) if tried.elapsed() < REST => return Err(failure.clone()),
             // This call finds out whether the server is back, and the others go on failing at once.

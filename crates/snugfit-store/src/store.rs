@@ -10,7 +10,7 @@ pub trait Store: Send + Sync {
     /// Keeps `value` for `lifetime`, in place of any other at this address.
     fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError>;
 
-    /// The value, unless it is gone. Reading does not lengthen its life.
+    /// The value as it was put, unless it is gone or damaged. Reading does not lengthen its life.
     fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError>;
 
     /// Lets an entry live for `lifetime` from now, and says whether it is there.
@@ -67,11 +67,18 @@ pub enum StoreError {
     )]
     Newer { place: String, found: u32, known: u32 },
     /// It is damaged, or is some other file.
-    #[error("{place} is damaged or is not a snugfit store; delete it, or name another store")]
+    #[error(
+        "{place} is damaged or is not a snugfit store; delete it with any -wal and -shm files, or name another store"
+    )]
     Corrupt { place: String },
     /// The disk is full, or one value is over the store's size bound.
     #[error("the store {place} has no room; free some disk space, or raise its size bound")]
     Full { place: String },
+    /// It dropped one part of what has to be kept together, to make room for another.
+    #[error(
+        "the store is too small to hold all of this at once; raise its size bound, or the server's maxmemory"
+    )]
+    Crowded,
     /// Any other failure.
     #[error("cannot use the store {place}: {why}")]
     Unavailable { place: String, why: String },

@@ -7,7 +7,7 @@ use std::thread::{scope, sleep};
 use std::time::Duration;
 
 use snugfit::output::{OutputBudget, ToolCall};
-use snugfit_store::{Address, DEFAULT_LIFETIME, Kind, NamedStore, Outputs, RedisStore, Store};
+use snugfit_store::{Address, DEFAULT_LIFETIME, Kind, NamedStore, Outputs, RedisStore, Store, StoreError};
 use snugfit_testkit::RedisServer;
 
 const HERE: Address<'_> = Address { tenant: "a", kind: Kind::Summary, key: "b:c" };
@@ -94,4 +94,38 @@ fn with_redis_a_wrong_password_is_told_but_not_shown() {
     let store = RedisStore::at(&server.url().replace(RedisServer::PASSWORD, "hunter2")).unwrap();
     let error = store.check().unwrap_err().to_string();
     assert!(error.contains("password") && !error.contains("hunter2"), "{error}");
+}
+
+fn configure(server: &RedisServer, setting: &str, value: &str) {
+    let mut connection = redis::Client::open(server.url()).unwrap().get_connection().unwrap();
+    redis::cmd("CONFIG").arg(&["SET", setting, value]).exec(&mut connection).unwrap();
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn with_redis_a_server_that_refuses_writes_is_still_read() {
+    let budget = OutputBudget::new(200, Some("gpt-4o")).unwrap();
+    for (setting, refusal) in [("maxmemory", "OOM"), ("min-replicas-to-write", "NOREPLICAS")] {
+        let server = RedisServer::start();
+        let store = RedisStore::at(&server.url()).unwrap();
+        let (outputs, log) = (Outputs::new(&store), "step went well\n".repeat(500));
+        let handle = outputs.cap(&log, &budget, ToolCall::default()).report.handle.unwrap();
+        configure(&server, setting, "1");
+        let error = outputs.cap(&log[1..], &budget, ToolCall::default()).store_error.unwrap();
+        assert!(error.to_string().contains(refusal), "{error}");
+        assert_eq!(outputs.copy(handle, std::io::sink()).unwrap(), Some(0));
+    }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn with_redis_an_output_that_evicts_its_own_start_gets_no_handle() {
+    let server = RedisServer::start();
+    configure(&server, "maxmemory-policy", "volatile-lru");
+    configure(&server, "maxmemory", "8mb");
+    let store = RedisStore::at(&server.url()).unwrap();
+    let log: String = (0..700_000).map(|line| format!("step {line} went well\n")).collect();
+    let budget = OutputBudget::new(200, Some("gpt-4o")).unwrap();
+    let saved = Outputs::new(&store).cap(&log, &budget, ToolCall::default());
+    assert_eq!((saved.report.handle, saved.store_error), (None, Some(StoreError::Crowded)));
 }

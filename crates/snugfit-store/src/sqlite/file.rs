@@ -5,8 +5,9 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, Error, ErrorCode, OpenFlags, TransactionBehavior, ffi};
 
+use super::link::Link;
 use crate::StoreError;
 
 /// "snug" in ASCII. It tells a store from any other database, which must be left alone.
@@ -24,17 +25,22 @@ const SCHEMA: &str = "
     CREATE INDEX by_expiry ON entries (expires);
     CREATE TABLE contents (id INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, value BLOB NOT NULL);";
 
-pub(super) fn connect(path: &Path) -> Result<Connection, StoreError> {
+pub(super) fn connect(path: &Path) -> Result<Link, StoreError> {
     let place = || path.display().to_string();
-    let path = &create_private(path)
-        .and_then(|()| std::path::absolute(path))
-        .map_err(|error| StoreError::Unavailable { place: place(), why: error.to_string() })?;
+    let path = &create_private(path).and_then(|()| std::path::absolute(path)).map_err(|error| match error
+        .kind()
+    {
+        io::ErrorKind::StorageFull => StoreError::Full { place: place() },
+        _ => StoreError::Unavailable { place: place(), why: error.to_string() },
+    })?;
     let failed = |error| explain(path, &error);
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags).map_err(failed)?;
     connection.busy_timeout(PATIENCE).map_err(failed)?;
     match identify(&mut connection).map_err(failed)? {
-        (APPLICATION_ID, FORMAT) => configure(&connection).map(|()| connection).map_err(failed),
+        (APPLICATION_ID, FORMAT) => {
+            configure(&connection).map(|()| Link::new(connection, path.clone())).map_err(failed)
+        }
         (APPLICATION_ID, found) if found > FORMAT => {
             Err(StoreError::Newer { place: place(), found, known: FORMAT })
         }
@@ -42,11 +48,22 @@ pub(super) fn connect(path: &Path) -> Result<Connection, StoreError> {
     }
 }
 
-pub(super) fn explain(path: &Path, error: &rusqlite::Error) -> StoreError {
+pub(super) fn explain(path: &Path, error: &Error) -> StoreError {
     let place = path.display().to_string();
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => StoreError::Corrupt { place },
         Some(ErrorCode::DiskFull) => StoreError::Full { place },
+        // Even a reader needs room for the log's index.
+        _ if error
+            .sqlite_error()
+            .is_some_and(|error| error.extended_code.get() == ffi::SQLITE_IOERR_SHMSIZE) =>
+        {
+            StoreError::Full { place }
+        }
+        // No value that the store writes could give these.
+        _ if matches!(error, Error::InvalidColumnType(..) | Error::IntegralValueOutOfRange(..)) => {
+            StoreError::Corrupt { place }
+        }
         _ => StoreError::Unavailable { place, why: error.to_string() },
     }
 }

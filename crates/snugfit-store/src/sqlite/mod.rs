@@ -1,6 +1,8 @@
 //! The store in one local file.
 
 mod file;
+mod link;
+mod seal;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -8,6 +10,8 @@ use std::time::{Duration, SystemTime};
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
+use self::link::Link;
+use self::seal::{sealed, unsealed};
 use crate::{Address, NamedStore, Store, StoreError};
 
 /// A store in an SQLite file, which any number of threads and processes may share.
@@ -17,7 +21,7 @@ use crate::{Address, NamedStore, Store, StoreError};
 pub struct SqliteStore {
     path: PathBuf,
     max_bytes: u64,
-    connection: Mutex<Option<Connection>>,
+    link: Mutex<Option<Link>>,
 }
 
 impl SqliteStore {
@@ -26,7 +30,7 @@ impl SqliteStore {
 
     /// The store in this file.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), max_bytes: Self::DEFAULT_MAX_BYTES, connection: Mutex::new(None) }
+        Self { path: path.into(), max_bytes: Self::DEFAULT_MAX_BYTES, link: Mutex::new(None) }
     }
 
     /// The user's own file: the one that `SNUGFIT_STORE` names, or else one in their cache directory.
@@ -61,11 +65,11 @@ impl SqliteStore {
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Result<T, StoreError> {
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        // After a failure the file is opened afresh, so deleting a damaged one mends a running server.
-        let mut connection = slot.take().map_or_else(|| file::connect(&self.path), Ok)?;
-        let value = work(&mut connection).map_err(|error| file::explain(&self.path, &error))?;
-        *slot = Some(connection);
+        let mut slot = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        // A failure closes the file, so that nothing that SQLite read from a damaged one stays.
+        let mut link = slot.take().filter(Link::is_usable).map_or_else(|| file::connect(&self.path), Ok)?;
+        let value = work(&mut link.connection).map_err(|error| file::explain(&self.path, &error))?;
+        *slot = Some(link);
         Ok(value)
     }
 
@@ -75,7 +79,12 @@ impl SqliteStore {
         const EVICT: &str =
             "DELETE FROM entries WHERE id = (SELECT id FROM entries ORDER BY used, id LIMIT 1)";
         connection.execute("DELETE FROM entries WHERE expires <= ?", [now])?;
-        let in_use = || connection.query_row(IN_USE, [], |row| row.get(0)).map(i64::cast_unsigned);
+        let in_use = || {
+            connection.query_row(IN_USE, [], |row| {
+                let bytes: i64 = row.get(0)?;
+                u64::try_from(bytes).map_err(|_| rusqlite::Error::IntegralValueOutOfRange(0, bytes))
+            })
+        };
         while in_use()? + bytes > self.max_bytes && connection.execute(EVICT, [])? > 0 {}
         Ok(())
     }
@@ -87,6 +96,7 @@ impl Store for SqliteStore {
             return Err(StoreError::Full { place: self.path.display().to_string() });
         }
         let (Address { tenant, key, .. }, kind) = (address, address.kind.name());
+        let value = sealed(address, value);
         self.connected(|connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let now = now();
@@ -105,10 +115,17 @@ impl Store for SqliteStore {
     fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
         const SQL: &str = "SELECT value FROM entries JOIN contents USING (id)
                            WHERE (tenant, kind, key) = (?, ?, ?) AND expires > ?";
-        self.connected(|connection| {
+        let stored = self.connected(|connection| {
             let values = params![address.tenant, address.kind.name(), address.key, now()];
             connection.query_row(SQL, values, |row| row.get(0)).optional()
-        })
+        })?;
+        let Some(stored) = stored else { return Ok(None) };
+        let value = unsealed(address, stored);
+        if value.is_none() {
+            // Or else it would be renewed for ever, and never written again.
+            self.touch(address, Duration::ZERO)?;
+        }
+        Ok(value)
     }
 
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {

@@ -1,6 +1,8 @@
 //! The SQLite store, and outputs kept in it.
 #![cfg(feature = "sqlite")]
 
+mod faults;
+
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -87,41 +89,6 @@ fn files_are_private() {
     let modes =
         files.chain([directory.into()]).map(|path| path.metadata().unwrap().permissions().mode() & 0o777);
     assert_eq!(modes.collect::<Vec<_>>(), [0o600, 0o600, 0o600, 0o700]);
-}
-
-#[test]
-fn a_newer_foreign_or_damaged_file_is_refused_and_left_alone() {
-    const VERSION_AT: usize = 63;
-    const APPLICATION_AT: usize = 71;
-    for (position, words) in
-        [(VERSION_AT, "has format 9"), (APPLICATION_AT, "not a snugfit store"), (0, "damaged")]
-    {
-        let (_directory, store) = store();
-        SqliteStore::at(store.path()).check().unwrap();
-        let mut bytes = std::fs::read(store.path()).unwrap();
-        bytes[position] = 9;
-        std::fs::write(store.path(), &bytes).unwrap();
-        assert!(store.put(at("k"), b"v", WEEK).unwrap_err().to_string().contains(words));
-        assert_eq!(std::fs::read(store.path()).unwrap(), bytes);
-        std::fs::remove_file(store.path()).unwrap();
-        assert_eq!(store.put(at("k"), b"v", WEEK), Ok(()));
-    }
-}
-
-#[test]
-fn damage_inside_an_output_is_never_served() {
-    let (_directory, store) = store();
-    let output = log("step", 500);
-    let keep = |store: &SqliteStore| {
-        Outputs::new(store).cap(&output, &budget(200), ToolCall::default()).report.handle.unwrap()
-    };
-    let handle = keep(&SqliteStore::at(store.path()));
-    let mut bytes = std::fs::read(store.path()).unwrap();
-    let position = bytes.windows(8).position(|window| window == b"step 250").unwrap();
-    bytes[position] = b'x';
-    std::fs::write(store.path(), bytes).unwrap();
-    assert_eq!(whole(&Outputs::new(&store), handle), None);
-    assert_eq!(whole(&Outputs::new(&store), keep(&store)), Some(output.clone()));
 }
 
 #[test]
