@@ -23,6 +23,7 @@ type Shares = Partial<Record<Block, number>>;
 /** All models together, and each alone. It prints readably. */
 export interface StatsSummary extends Totals {
   invalid: number;
+  unknown_status: number;
   models: (Totals & { model: string })[];
   toString(): string;
 }

@@ -74,3 +74,14 @@ fn models_are_bounded_and_later_kinds_are_ignored() {
     assert_eq!(summary.all.growth.unwrap().block, None);
     assert!(!summary.to_string().contains('\u{1b}'));
 }
+
+#[test]
+fn every_refusal_is_counted_and_an_unknown_status_is_mentioned() {
+    let mut stats = Stats::default();
+    for status in ["fitted", "overflow", "rejected", "overflown"] {
+        stats.record_json(&json!({"status": status, "budget": 10, "requested": 5}).to_string()).unwrap();
+    }
+    let summary = stats.summary();
+    assert_eq!((summary.all.calls, summary.all.ladder().last()), (4, Some(("refused", 2))));
+    assert!(summary.to_string().ends_with("leaves out 1 call with no known status."), "{summary}");
+}

@@ -34,8 +34,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         html::write(path, html::explain::page(&explanation))?;
     }
     let text = if args.all { format!("{explanation:#}") } else { explanation.to_string() };
-    let is_refused =
-        matches!(explanation.report.status, snugfit::Status::Overflow | snugfit::Status::Rejected);
+    let is_refused = explanation.report.status.is_refusal();
     let exit = if is_refused { Exit::DoesNotFit } else { Exit::Done };
     unless_failed(output.line(text).and_then(|()| output.flush()), exit)
 }

@@ -105,6 +105,13 @@ named_enum! {
     }
 }
 
+impl Status {
+    /// Whether the request may not be sent.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Overflow | Self::Rejected)
+    }
+}
+
 named_enum! {
     /// Where a budget came from.
     BudgetSource {

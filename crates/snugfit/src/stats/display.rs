@@ -38,12 +38,16 @@ impl Display for StatsSummary {
 }
 
 impl StatsSummary {
-    /// Sentences on what the percentiles leave out.
+    /// Sentences on what the figures leave out.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
-        [(self.all.unknown_budget, "call", " with no known budget"), (self.invalid, "invalid request", "")]
-            .into_iter()
-            .filter(|(count, ..)| *count > 0)
-            .map(|(count, noun, more)| format!("The percentiles leave out {}{more}.", Counted(count, noun)))
+        [
+            ("The percentiles leave out", self.all.unknown_budget, "call", " with no known budget"),
+            ("The percentiles leave out", self.invalid, "invalid request", ""),
+            ("The count of refusals leaves out", self.unknown_status, "call", " with no known status"),
+        ]
+        .into_iter()
+        .filter(|(_, count, ..)| *count > 0)
+        .map(|(start, count, noun, end)| format!("{start} {}{end}.", Counted(count, noun)))
     }
 }
 

@@ -29,6 +29,7 @@ use crate::{Block, Blocks, FindingKind, Invalid, Report, Rung, Status};
 pub struct Stats {
     models: BTreeMap<String, Group>,
     invalid: u64,
+    unknown_status: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +47,8 @@ pub struct StatsSummary {
     pub all: Totals,
     /// Reports of invalid requests. They have no sizes, and are not among the calls.
     pub invalid: u64,
+    /// Calls with no status, or one that this version does not know. They are in every figure but `statuses`.
+    pub unknown_status: u64,
     /// Each model, the one with the most calls first.
     pub models: Vec<ModelSummary>,
 }
@@ -123,7 +126,12 @@ impl Stats {
             models.push(ModelSummary { model: model.clone(), totals: group.summary() });
         }
         models.sort_by_key(|model| Reverse(model.totals.calls));
-        StatsSummary { all: all.summary(), invalid: self.invalid, models }
+        StatsSummary {
+            all: all.summary(),
+            invalid: self.invalid,
+            unknown_status: self.unknown_status,
+            models,
+        }
     }
 
     /// The demands of all models together.
@@ -148,6 +156,7 @@ impl Stats {
             }
         };
         demands.record(&recorded);
+        self.unknown_status += u64::from(call.status.is_none());
         totals.calls += 1;
         totals.unknown_budget += u64::from(recorded.demand.is_none());
         count_once(&mut totals.statuses, Status::ALL, call.status.as_slice());
@@ -180,10 +189,10 @@ impl Totals {
         add(&mut self.findings, &other.findings);
     }
 
-    /// How often each rung fired, then how often the ladder ended in a refusal.
+    /// How often each rung fired, then how often the request was refused.
     pub fn ladder(&self) -> impl Iterator<Item = (&'static str, u64)> {
-        let rungs = Rung::ALL.iter().map(|rung| (rung.name(), self.rungs.get(rung)));
-        let refused = ("refused", self.statuses.get(&Status::Overflow));
-        rungs.chain([refused]).map(|(name, calls)| (name, calls.copied().unwrap_or(0)))
+        let rungs = Rung::ALL.iter().map(|rung| (rung.name(), self.rungs.get(rung).copied().unwrap_or(0)));
+        let refusals = self.statuses.iter().filter(|(status, _)| status.is_refusal());
+        rungs.chain([("refused", refusals.map(|(_, calls)| calls).sum())])
     }
 }
