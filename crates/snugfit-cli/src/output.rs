@@ -14,7 +14,7 @@ use crate::input::Input;
 /// The reader of standard output has gone, as `head` does. This ends a run but is no failure.
 #[derive(Debug, thiserror::Error)]
 #[error("standard output is closed")]
-pub(crate) struct ClosedPipe;
+struct ClosedPipe;
 
 pub(crate) struct Output {
     data: BufWriter<Stdout>,

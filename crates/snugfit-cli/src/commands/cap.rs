@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use snugfit::FindingKind;
 use snugfit::output::{CapReport, ToolCall};
 use snugfit_store::{Outputs, Saved, Store};
 
@@ -24,9 +25,9 @@ pub(crate) struct Args {
     /// How many rows the output should have
     #[arg(long, value_name = "N")]
     expected_total: Option<u64>,
-    /// Exit with status 1 if the output seems to have been cut before it got here
-    #[arg(long)]
-    fail_on_incomplete: bool,
+    /// Exit 1 on a finding of this kind: the output seems to have been cut before it got here
+    #[arg(long, value_name = "KIND", value_parser = [FindingKind::IncompleteInput.name()])]
+    fail_on: Option<String>,
     /// Write the report to this file, as a line of JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -70,6 +71,6 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
         output.say(format_args!("snugfit: the output seems incomplete: {}", finding.why));
     }
     let exit =
-        if args.fail_on_incomplete && !report.findings.is_empty() { Exit::DoesNotFit } else { Exit::Done };
+        if args.fail_on.is_some() && !report.findings.is_empty() { Exit::DoesNotFit } else { Exit::Done };
     unless_failed(output.bytes().write_all(&capped).map_err(data_error).and_then(|()| output.flush()), exit)
 }

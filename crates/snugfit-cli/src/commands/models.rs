@@ -1,11 +1,11 @@
 //! `snugfit models`.
 
 use anyhow::Result;
-use snugfit::{ModelInfo, Options, known_models, resolve_model};
+use snugfit::{Options, known_models, resolve_model};
 
 use crate::Exit;
 use crate::flags::OverrideFlags;
-use crate::output::{ClosedPipe, Output};
+use crate::output::{Output, unless_failed};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,29 +21,24 @@ pub(crate) struct Args {
 pub(crate) fn run(Args { name, overrides, json }: Args) -> Result<Exit> {
     let options = overrides.options()?;
     let mut output = Output::new();
-    let shown = match name {
-        Some(name) => show(&resolve_model(&name, &options), json, &mut output),
+    let model = name.map(|name| resolve_model(&name, &options));
+    let written = match &model {
+        Some(model) if json => output.json_line(model),
+        Some(model) => output.line(model),
         None => list(&options, json, &mut output),
     };
-    match shown.and_then(|exit| output.flush().map(|()| exit)) {
-        Err(error) if error.is::<ClosedPipe>() => Ok(Exit::Done),
-        result => result,
-    }
-}
-
-fn show(model: &ModelInfo, json: bool, output: &mut Output) -> Result<Exit> {
-    if json { output.json_line(model) } else { output.line(model) }?;
-    if model.window.or(model.input_cap).is_some() {
-        return Ok(Exit::Done);
+    let written = written.and_then(|()| output.flush());
+    if model.is_none_or(|model| model.window.or(model.input_cap).is_some()) {
+        return unless_failed(written, Exit::Done);
     }
     output
         .say("snugfit: this model's window is not known; to fit for it, pass --window, --budget or --models");
-    Ok(Exit::BadInput)
+    unless_failed(written, Exit::BadInput)
 }
 
-fn list(options: &Options, json: bool, output: &mut Output) -> Result<Exit> {
+fn list(options: &Options, json: bool, output: &mut Output) -> Result<()> {
     let row = |[name, window, cap, reply, tokenizer, source]: [&str; 6]| {
-        format!("{name:<52} {window:>9} {cap:>9} {reply:>9}  {tokenizer:<10} {source}")
+        format!("{name:<52} {window:>9} {cap:>9} {reply:>9}  {tokenizer:<12} {source}")
     };
     if !json {
         output.line(row(["MODEL", "WINDOW", "INPUT CAP", "OUTPUT", "TOKENIZER", "SOURCE"]))?;
@@ -60,5 +55,5 @@ fn list(options: &Options, json: bool, output: &mut Output) -> Result<Exit> {
         let source = if model.overridden_by.is_some() { "--models" } else { model.source.unwrap_or("-") };
         output.line(row([&name, &window, &cap, &reply, &model.tokenizer, source]))?;
     }
-    Ok(Exit::Done)
+    Ok(())
 }

@@ -162,5 +162,5 @@ fn output_that_arrived_cut_is_reported() {
     let (finished, reports) = run_with_reports("cap", page);
     assert_eq!((finished.status, &*finished.stdout), (0, page));
     assert_eq!(reports[0]["findings"][0]["kind"], "incomplete_input");
-    run_in(&directory, "cap --fail-on-incomplete", page).assert_fails(1, "seems incomplete");
+    run_in(&directory, "cap --fail-on incomplete_input", page).assert_fails(1, "seems incomplete");
 }

@@ -9,7 +9,7 @@ fn the_manuals_example_is_what_is_printed() {
 
 #[test]
 fn models_are_shown_and_listed() {
-    assert_eq!(run("models --json gpt-4", "").json()["tokenizer"], "cl100k");
+    assert_eq!(run("models --json gpt-4", "").json()["tokenizer"], "cl100k_base");
     assert!(
         run("models", "").stdout.lines().any(|line| line.starts_with("gpt-4o ") && line.contains("128000"))
     );

@@ -52,7 +52,7 @@ pub fn resolve_model(name: &str, options: &Options) -> ModelInfo {
         input_cap: limits.input_cap,
         output_limit: limits.output_limit,
         family: format!("{:?}", model.family).to_lowercase(),
-        tokenizer: format!("{:?}", model.tokenizer).to_lowercase(),
+        tokenizer: model.tokenizer.name().into(),
     }
 }
 
