@@ -6,7 +6,17 @@ use libfuzzer_sys::fuzz_target;
 use snugfit::{Action, Exchange, Route, Setting, Verdict, diagnose};
 use snugfit_fuzz::pick;
 
-const BODY: &[u8] = br#"{"model":"gpt-4o","max_tokens":9,"messages":[{"role":"user","content":"Hi"}]}"#;
+/// Has a history for each format.
+const BODY: &[u8] = br#"{"model":"gpt-4o","max_tokens":9,"input":"Hi","contents":[{"parts":[{"text":"Hi"}]}],
+    "messages":[{"role":"user","content":"Hi"},{"role":"assistant","content":"Hello"},{"role":"user","content":"Bye"}]}"#;
+const PATHS: [&str; 6] = [
+    "/v1/chat/completions",
+    "/v1/responses",
+    "/v1/messages",
+    "/api/chat",
+    "/model/m/converse-stream",
+    "/v1beta/models/gemini-2.5-pro:generateContent",
+];
 
 /// The usage that the exchange ends with, unless it ends in a refusal.
 fn exchange(path: &str, status: u16, reply: &[u8], chunk: usize) -> Option<u64> {
@@ -24,9 +34,9 @@ fn exchange(path: &str, status: u16, reply: &[u8], chunk: usize) -> Option<u64> 
 
 fuzz_target!(|reply: &[u8]| {
     let choice = pick(reply) as usize;
-    let status = [200, 400, 413][choice % 3];
+    let status = [200, 200, 400, 413, 500][choice % 5];
     let diagnosis = diagnose(Some(status), &String::from_utf8_lossy(reply));
     assert!(diagnosis.overflow || (diagnosis.limit, diagnosis.requested) == (None, None));
-    let path = ["/v1/chat/completions", "/v1/messages"][choice / 3 % 2];
+    let path = PATHS[choice / 5 % PATHS.len()];
     assert_eq!(exchange(path, status, reply, usize::MAX), exchange(path, status, reply, 1 + choice % 150));
 });
