@@ -1,4 +1,4 @@
-//! The HTTP client for everything that snugfit sends. It follows no redirect and uses no proxy.
+//! The HTTP client for everything that snugfit sends. It follows no redirect.
 
 use std::error::Error;
 use std::io;
@@ -15,13 +15,14 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls::{ClientConfig, RootCertStore};
 
 use crate::EndpointError;
+use crate::tunnel::Connector;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Keeps a connection known to routers on the way while a model thinks in silence.
 const KEEPALIVE: Duration = Duration::from_secs(60);
 
 /// Clones share their connections.
-pub(crate) type Client<B = Full<Bytes>> = legacy::Client<HttpsConnector<HttpConnector>, B>;
+pub(crate) type Client<B = Full<Bytes>> = legacy::Client<HttpsConnector<Connector>, B>;
 
 /// The system's roots cover private authorities, and Mozilla's cover containers that have none.
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it builds with only a C compiler")]
@@ -48,7 +49,7 @@ pub(crate) fn client<B: Body<Data: Send> + Send>() -> Client<B> {
         .with_tls_config(TLS.clone())
         .https_or_http()
         .enable_http1()
-        .wrap_connector(tcp);
+        .wrap_connector(Connector(tcp));
     legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector)
 }
 
@@ -67,9 +68,13 @@ pub(crate) fn base_url(url: &str) -> Result<(Scheme, Authority, Uri), EndpointEr
     Ok((scheme.clone(), authority.clone(), base))
 }
 
+pub(crate) fn root<'e>(error: &'e (dyn Error + 'static)) -> &'e (dyn Error + 'static) {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error)
+}
+
 /// The root cause of a failed exchange. It comes from the network stack, so it holds no header or body.
 pub(crate) fn cause(error: &(dyn Error + 'static)) -> String {
-    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    let root = root(error);
     match root.downcast_ref::<io::Error>() {
         // The system's own wording differs from one machine to the next.
         Some(error) if error.raw_os_error().is_some() => error.kind().to_string(),

@@ -1,14 +1,18 @@
 //! A store as async code may use it: off the runtime's threads, and never for long.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use snugfit_store::{Store, StoreError};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::timeout;
 
 /// After a failure the store is left alone for this long, so that an outage delays few calls.
 const REST: Duration = Duration::from_secs(2);
+/// A failure is told this often, and counts against health for as long: on a full disk, reads
+/// that succeed come between the writes that fail.
+const NOTICE: Duration = Duration::from_secs(60);
 /// A store that hangs keeps this many threads, and leaves the rest for fitting.
 const MOST_AT_ONCE: usize = 64;
 
@@ -16,32 +20,50 @@ const MOST_AT_ONCE: usize = 64;
 #[derive(Clone)]
 pub(crate) struct Keeper {
     pub store: Arc<dyn Store>,
-    pub deadline: Duration,
+    deadline: Duration,
+    rest: Duration,
     turns: Arc<Semaphore>,
-    failed_at: Arc<Mutex<Option<Instant>>>,
+    health: Arc<Mutex<Health>>,
+    warn: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+#[derive(Default)]
+struct Health {
+    failed: Option<Instant>,
+    told: Option<Instant>,
+}
+
+fn is_within(time: Option<Instant>, span: Duration) -> bool {
+    time.is_some_and(|time| time.elapsed() < span)
 }
 
 impl Keeper {
-    pub fn new(store: Arc<dyn Store>, deadline: Duration) -> Self {
-        Self { store, deadline, turns: Arc::new(Semaphore::new(MOST_AT_ONCE)), failed_at: Arc::default() }
+    pub fn new(
+        store: Arc<dyn Store>,
+        deadline: Duration,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Self {
+        let turns = Arc::new(Semaphore::new(MOST_AT_ONCE));
+        Self { store, deadline, rest: REST, turns, health: Arc::default(), warn: Arc::new(warn) }
     }
 
-    /// Whether the store's latest use failed.
+    /// For work that has no way round the store. It is tried even after a failure, for at least `deadline`.
+    pub fn insistent(&self, deadline: Duration) -> Self {
+        Self { deadline: self.deadline.max(deadline), rest: Duration::ZERO, ..self.clone() }
+    }
+
+    /// Whether the store has failed lately.
     pub fn is_down(&self) -> bool {
-        self.failed_at().is_some()
-    }
-
-    fn is_resting(&self) -> bool {
-        self.failed_at().is_some_and(|at| at.elapsed() < REST)
+        is_within(self.health().failed, NOTICE)
     }
 
     /// Leave to use the store, to be held until the work ends. `None` if the store seems to be down.
     pub async fn turn(&self) -> Option<OwnedSemaphorePermit> {
-        if self.is_resting() {
+        if is_within(self.health().failed, self.rest) {
             return None;
         }
-        let turn = tokio::time::timeout(self.deadline, self.turns.clone().acquire_owned()).await;
-        turn.inspect_err(|_| self.set_failed_at(Some(Instant::now()))).ok()?.ok()
+        let turn = timeout(self.deadline, self.turns.clone().acquire_owned()).await;
+        turn.inspect_err(|_| self.fail(&self.lateness())).ok()?.ok()
     }
 
     /// `None` if the store fails or is late.
@@ -59,19 +81,30 @@ impl Keeper {
 
     /// Waits for work on the store that has begun. Late work still runs to its end.
     pub async fn wait<T>(&self, work: JoinHandle<Result<T, StoreError>>) -> Option<T> {
-        let value = match tokio::time::timeout(self.deadline, work).await {
-            Ok(Ok(Ok(value))) => Some(value),
-            _ => None,
-        };
-        self.set_failed_at(value.is_none().then(Instant::now));
-        value
+        self.fail(&match timeout(self.deadline, work).await {
+            Ok(Ok(Ok(value))) => return Some(value),
+            Ok(Ok(Err(error))) => error.to_string(),
+            Ok(Err(panic)) => panic.to_string(),
+            Err(_) => self.lateness(),
+        });
+        None
     }
 
-    fn set_failed_at(&self, time: Option<Instant>) {
-        *self.failed_at.lock().unwrap_or_else(PoisonError::into_inner) = time;
+    fn lateness(&self) -> String {
+        format!("the store did not answer within {:?}; raise store_timeout if it is only slow", self.deadline)
     }
 
-    fn failed_at(&self) -> Option<Instant> {
-        *self.failed_at.lock().unwrap_or_else(PoisonError::into_inner)
+    fn fail(&self, why: &str) {
+        let mut health = self.health();
+        health.failed = Some(Instant::now());
+        if !is_within(health.told, NOTICE) {
+            health.told = health.failed;
+            drop(health);
+            (self.warn)(why);
+        }
+    }
+
+    fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

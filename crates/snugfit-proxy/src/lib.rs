@@ -6,6 +6,7 @@ mod keeper;
 mod proxy;
 mod summarizer;
 mod telemetry;
+mod tunnel;
 
 pub use crate::config::{Config, ConfigError, Limits, Upstream};
 pub use crate::proxy::{Ending, FinishedCall, Observer, Proxy, bind};

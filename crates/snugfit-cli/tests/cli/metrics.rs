@@ -260,7 +260,7 @@ fn bad_settings_are_named() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap();
     let proxy = format!("proxy --upstream http://{address} --listen 127.0.0.1:0");
-    run(&format!("{proxy} --metrics {address}"), "").assert_fails(2, "--metrics: cannot listen");
+    run(&format!("{proxy} --metrics {address}"), "").assert_fails(2, "for metrics");
     run(&format!("{proxy} --otlp {address}"), "").assert_fails(2, "--otlp: expected a URL");
     let mut command = snugfit(&format!("{proxy} --otlp http://{address}"));
     let finished = feed(command.env("OTEL_EXPORTER_OTLP_HEADERS", "a=b,secret"), "");

@@ -7,13 +7,11 @@ use std::process::Command;
 use crate::mock::Mock;
 use crate::{json_lines, run, snugfit, swamped};
 
-#[test]
+/// Sends one call through the proxy, and stops it with a signal. Returns the reply and standard error.
 #[cfg(unix)]
-fn it_fits_logs_without_secrets_and_stops_on_a_signal() {
-    let (mock, directory) = (Mock::replying(200, "{}"), tempfile::tempdir().unwrap());
-    let args =
-        format!("proxy --upstream {} --listen 127.0.0.1:0 --budget 2000 --no-probe --report log", mock.url);
-    let mut child = snugfit(&args).current_dir(&directory).spawn().unwrap();
+fn one_call(proxy: &mut Command) -> (String, String) {
+    let mut child =
+        proxy.args(["--listen", "127.0.0.1:0", "--budget", "2000", "--no-probe"]).spawn().unwrap();
     let (mut stderr, mut words) = (BufReader::new(child.stderr.take().unwrap()), String::new());
     stderr.read_line(&mut words).unwrap();
     let address = words.split(' ').find_map(|word| word.strip_prefix("http://")).expect(&words);
@@ -25,7 +23,15 @@ fn it_fits_logs_without_secrets_and_stops_on_a_signal() {
     Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
     stderr.read_to_string(&mut words).unwrap();
     assert!(child.wait().unwrap().success(), "{words}");
+    (reply, words)
+}
 
+#[test]
+#[cfg(unix)]
+fn it_fits_logs_without_secrets_and_stops_on_a_signal() {
+    let (mock, directory) = (Mock::replying(200, "{}"), tempfile::tempdir().unwrap());
+    let (reply, words) =
+        one_call(snugfit(&format!("proxy --upstream {} --report log", mock.url)).current_dir(&directory));
     assert!(reply.contains("x-snugfit-status: fitted"), "{reply}");
     assert!(mock.calls()[0].head.contains("authorization: secret"));
     assert!(words.contains("200 openai-chat") && words.contains("of 2000"), "{words}");
@@ -49,4 +55,43 @@ fn what_stops_it_from_starting_is_named() {
     let utf16 = "\u{feff}\r\n[options]\r\nbudgte = 1\r\n".encode_utf16().flat_map(u16::to_le_bytes);
     std::fs::write(&file, utf16.collect::<Vec<_>>()).unwrap();
     run(&args, "").assert_fails(2, "line 3: budgte: unknown option");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_file_can_ask_for_metrics_spans_and_reports() {
+    let [mock, collector] = [(); 2].map(|()| Mock::replying(200, "{}"));
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().join("proxy.toml");
+    let text = format!("metrics = '127.0.0.1:0'\notlp = '{}'\nreport = 'log'", collector.url);
+    std::fs::write(&file, text).unwrap();
+    let (_, words) = one_call(snugfit(&format!("proxy --upstream {} --config", mock.url)).arg(file));
+    assert!(words.contains("metrics are at http://127.0.0.1:"), "{words}");
+    assert!(collector.calls()[0].head.starts_with("POST /v1/traces"));
+    assert_eq!(json_lines(&std::fs::read_to_string(directory.path().join("log")).unwrap()).len(), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn only_https_goes_by_way_of_a_forward_proxy() {
+    let (plain, forward) = (Mock::replying(200, "{}"), TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("http://me:pass@{}", forward.local_addr().unwrap());
+    let call = |upstream: &str| {
+        let mut proxy = snugfit(&format!("proxy --upstream {upstream}"));
+        one_call(proxy.envs([("HTTPS_PROXY", &*url), ("HTTP_PROXY", &url), ("NO_PROXY", "")])).0
+    };
+    assert!(call(&plain.url).starts_with("HTTP/1.1 200"));
+
+    let tunnel = std::thread::spawn(move || {
+        let mut stream = forward.accept().unwrap().0;
+        let lines = BufReader::new(&stream).lines().map(Result::unwrap);
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+        (head, BufReader::new(stream).bytes().next().unwrap().unwrap())
+    });
+    assert!(call(&plain.url.replace("http:", "https:")).starts_with("HTTP/1.1 502"));
+    let (head, first_byte) = tunnel.join().unwrap();
+    assert_eq!(head[0], format!("CONNECT {} HTTP/1.1", plain.url.split('/').nth(2).unwrap()));
+    assert!(head.iter().any(|line| line.ends_with("Basic bWU6cGFzcw==")), "{head:?}");
+    assert_eq!(first_byte, 0x16, "a TLS handshake");
 }

@@ -13,6 +13,7 @@ use snugfit::{Error, InvalidKind, Options, TokenizerFile};
 use toml::Spanned;
 
 use super::{Config, Limits, Upstream};
+use crate::Collector;
 use crate::proxy::OWN_PATH;
 
 /// A fault in the file. It does not quote the line, where a URL may hold a password.
@@ -34,6 +35,9 @@ type OptionTable = BTreeMap<Spanned<String>, Value>;
 struct File {
     listen: Option<SocketAddr>,
     store: Option<PathBuf>,
+    metrics: Option<SocketAddr>,
+    otlp: Option<Spanned<String>>,
+    report: Option<PathBuf>,
     #[serde(default)]
     limits: LimitTable,
     #[serde(default)]
@@ -113,7 +117,12 @@ impl Config {
         let file: File = toml::from_str(text)
             .map_err(|error| reader.fault(error.span().unwrap_or_default(), error.message()))?;
         let options = reader.options(base, &file.options)?;
-        let mut config = Self { limits: file.limits.limits(), store: file.store, ..Self::new(options) };
+        if let Some(url) = &file.otlp {
+            Collector::new(url.get_ref()).map_err(|error| reader.fault(url.span(), error))?;
+        }
+        let File { store, metrics, report, .. } = file;
+        let (limits, otlp) = (file.limits.limits(), file.otlp.map(Spanned::into_inner));
+        let mut config = Self { store, metrics, otlp, report, limits, ..Self::new(options) };
         config.listen = file.listen.unwrap_or(config.listen);
         for table in &file.upstream {
             let upstream = reader.upstream(table, config.options.clone())?;

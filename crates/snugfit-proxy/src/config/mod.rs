@@ -20,6 +20,12 @@ pub struct Config {
     pub listen: SocketAddr,
     /// The store that the host is to open: a path, or a URL that may hold a password.
     pub store: Option<PathBuf>,
+    /// Where the host is to serve metrics.
+    pub metrics: Option<SocketAddr>,
+    /// The URL of the collector that the host is to send spans to.
+    pub otlp: Option<String>,
+    /// The file that the host is to append reports to.
+    pub report: Option<PathBuf>,
     /// The only servers that requests are sent to.
     pub upstreams: Vec<Upstream>,
     /// The options that the upstreams' own were put on top of, for one that is added.
@@ -44,6 +50,9 @@ impl Config {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 7684).into(),
             store: None,
+            metrics: None,
+            otlp: None,
+            report: None,
             upstreams: Vec::new(),
             options,
             limits: Limits::default(),

@@ -19,6 +19,8 @@ pub(super) enum Failure {
     NoRoute,
     #[error("{0}")]
     BadRequest(String),
+    #[error("the request's body broke off")]
+    BrokenBody,
     #[error("the request is over the limit of {} MiB", .0 >> 20)]
     TooLarge(usize),
     #[error("the request's Content-Encoding must be gzip, deflate or zstd, or absent")]
@@ -38,7 +40,7 @@ pub(super) enum Failure {
 impl Failure {
     pub fn status(&self) -> StatusCode {
         match self {
-            Self::BadTarget | Self::BadRequest(_) => StatusCode::BAD_REQUEST,
+            Self::BadTarget | Self::BadRequest(_) | Self::BrokenBody => StatusCode::BAD_REQUEST,
             Self::NoUpstream | Self::NoRoute => StatusCode::NOT_FOUND,
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Encoding => StatusCode::UNSUPPORTED_MEDIA_TYPE,

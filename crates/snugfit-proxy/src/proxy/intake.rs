@@ -83,7 +83,7 @@ impl Buffers {
         let mut bytes = Vec::with_capacity(size as usize);
         let reading = async {
             while let Some(frame) = body.frame().await {
-                let frame = frame.map_err(|_| Failure::BadRequest("the request's body broke off".into()))?;
+                let frame = frame.map_err(|_| Failure::BrokenBody)?;
                 let Ok(data) = frame.into_data() else { continue };
                 self.grow(&mut share, 0, bytes.len() + data.len())?;
                 bytes.extend_from_slice(&data);

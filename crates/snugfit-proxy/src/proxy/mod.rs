@@ -20,7 +20,8 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use hyper::body::Incoming;
-use hyper::{Method, Request, Response};
+use hyper::header::UPGRADE;
+use hyper::{Method, Request, Response, StatusCode};
 use snugfit::Route;
 use snugfit_store::Store;
 use tokio::sync::Semaphore;
@@ -34,7 +35,7 @@ use self::server::Seat;
 pub use self::server::bind;
 use self::tenant::Caller;
 use self::windows::Windows;
-use crate::client::{Client, cause, client};
+use crate::client::{Client, cause, client, root};
 use crate::keeper::Keeper;
 use crate::{Config, HttpSummarizer, Limits, Upstream};
 
@@ -70,10 +71,11 @@ impl Proxy {
         }
     }
 
-    /// Keeps learned limits, summaries and cut outputs in `store`, which replicas may share.
+    /// Keeps learned limits, summaries and cut outputs in `store`, which replicas may share. `warn` hears
+    /// why it fails, at most once a minute.
     #[must_use]
-    pub fn with_store(mut self, store: Arc<dyn Store>) -> Self {
-        self.memory.keeper = Some(Keeper::new(store, self.limits.store_timeout));
+    pub fn with_store(mut self, store: Arc<dyn Store>, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.memory.keeper = Some(Keeper::new(store, self.limits.store_timeout, warn));
         self
     }
 
@@ -125,8 +127,16 @@ impl Proxy {
 
     /// Dropping the future, or the reply's body, closes the connection and so cancels the call.
     async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>, Failure> {
+        let may_switch = request.headers().contains_key(UPGRADE);
         let limit = self.limits.upstream_timeout;
         let reply = tokio::time::timeout(limit, self.client.request(request)).await;
-        reply.map_err(|_| Failure::SlowUpstream(limit))?.map_err(|error| Failure::Upstream(cause(&error)))
+        let reply = reply.map_err(|_| Failure::SlowUpstream(limit))?.map_err(|error| {
+            // The fault may lie in the client's body, which is passed on as it arrives.
+            root(&error).downcast_ref().cloned().unwrap_or_else(|| Failure::Upstream(cause(&error)))
+        })?;
+        if reply.status() == StatusCode::SWITCHING_PROTOCOLS && !may_switch {
+            return Err(Failure::Upstream("it switched protocols unasked".into()));
+        }
+        Ok(reply)
     }
 }

@@ -55,10 +55,8 @@ async fn read_more(
         tokens.map_err(|_| Failure::BadRequest("budget: expected a whole number of tokens".into()))?;
     let budget = OutputBudget::new(tokens, parameter("model").as_deref())
         .map_err(|invalid| Failure::BadRequest(invalid.to_string()))?;
-    let keeper = proxy.memory.keeper.clone();
-    let mut keeper =
-        keeper.ok_or_else(|| Failure::BadRequest("the proxy was started without a store".into()))?;
-    keeper.deadline = keeper.deadline.max(SEARCH_TIMEOUT);
+    let keeper = proxy.memory.keeper.as_ref().map(|keeper| keeper.insistent(SEARCH_TIMEOUT));
+    let keeper = keeper.ok_or_else(|| Failure::BadRequest("the proxy was started without a store".into()))?;
     let answer = match ReadMore::parse(&String::from_utf8_lossy(&arguments.plain)) {
         Ok(query) => {
             let read = keeper

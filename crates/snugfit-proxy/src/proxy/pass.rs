@@ -35,7 +35,12 @@ pub(super) async fn through(
     }
     *request.version_mut() = Version::HTTP_11;
     let patience = proxy.limits.client_timeout;
-    let watch = |body| Watched::new(body, patience).map_err(move |_| Failure::SlowClient(patience));
+    let watch = |body| {
+        Watched::new(body, patience).map_err(move |failure| match failure {
+            Failure::SlowUpstream(_) => Failure::SlowClient(patience),
+            _ => Failure::BrokenBody,
+        })
+    };
     let mut reply = proxy.send(request.map(|body| watch(body).boxed_unsync())).await?;
     headers::strip_hop(reply.headers_mut());
     *reply.version_mut() = Version::HTTP_11;

@@ -65,7 +65,7 @@ impl HttpSummarizer {
     #[must_use]
     pub fn with_store(self, store: Arc<dyn Store>, tenant: &str) -> Self {
         Self {
-            shelf: Some(Shelf { keeper: Keeper::new(store, self.timeout), tenant: tenant.into() }),
+            shelf: Some(Shelf { keeper: Keeper::new(store, self.timeout, |_| {}), tenant: tenant.into() }),
             ..self
         }
     }

@@ -30,8 +30,7 @@ const INCIDENTS: [(&str, Sign); 4] = [
     ("overflow", |report| report.status == Status::Overflow),
     // A refusal that led to a retry did not reach the client.
     ("overflow_upstream", |report| {
-        report.status != Status::Overflow
-            && found(report, FindingKind::RefusedUpstream) > report.retries.into()
+        !report.status.is_refusal() && found(report, FindingKind::RefusedUpstream) > report.retries.into()
     }),
     ("truncated_upstream", |report| found(report, FindingKind::TruncatedUpstream) > 0),
     ("reply_cut_at_window", |report| found(report, FindingKind::ReplyCutAtWindow) > 0),
@@ -131,7 +130,7 @@ impl Observer for Metrics {
         if let Some(demand) = report.demand() {
             self.demand.get_or_create(&labels).observe(demand);
         }
-        let was_sent = report.status != Status::Overflow;
+        let was_sent = !report.status.is_refusal();
         if was_sent {
             self.sent.get_or_create(&labels).observe(report.tokens as f64);
         }

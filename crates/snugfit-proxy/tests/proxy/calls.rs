@@ -174,3 +174,30 @@ async fn a_compressed_request_is_fitted() {
     }
     assert_eq!(proxy.post_with(CHAT, &[("content-encoding", "br")], hello()).await.status, 415);
 }
+
+#[tokio::test]
+async fn a_fatal_finding_is_refused_unsent_unless_the_proxy_only_observes() {
+    let call = json!({"id": "c", "type": "function", "function": {"name": "list", "arguments": "{}"}});
+    let body = json!({"model": "gpt-4o", "messages": [
+        {"role": "user", "content": "List them all."},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": r#"{"data": [1, 2], "has_more": true}"#},
+    ]});
+    let mock = Mock::ok();
+    let mut config =
+        mock.config(Options::default().overridden_by(r#"{"fail_on": ["incomplete_input"]}"#).unwrap());
+    let metrics = std::sync::Arc::new(snugfit_proxy::Metrics::new(&config.upstreams));
+    let mut proxy = Running::of(snugfit_proxy::Proxy::new(config.clone()).with_observer(metrics.clone()));
+    let answer = proxy.post(CHAT, &body).await;
+    assert_eq!((answer.status, answer.header("x-snugfit-status")), (400, "rejected"));
+    assert_eq!(answer.header("x-snugfit-findings"), "incomplete_input");
+    assert!(answer.json["error"]["message"].as_str().unwrap().contains("has_more"), "{}", answer.json);
+    assert_eq!((proxy.ending().await, mock.seen().len()), (Ending::Refused, 0));
+    let metrics = metrics.to_string();
+    assert!(metrics.contains(r#"status="rejected""#) && !metrics.contains(r#"stage="sent""#), "{metrics}");
+
+    config.upstreams[0].observe = true;
+    let answer = Running::new(config).post(CHAT, &body).await;
+    assert_eq!((answer.status, answer.header("x-snugfit-findings")), (200, "incomplete_input"));
+    assert_eq!(mock.last().text(), body.to_string());
+}

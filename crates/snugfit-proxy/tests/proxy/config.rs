@@ -67,6 +67,11 @@ fn a_fault_is_named_with_its_line() {
 }
 
 #[test]
+fn a_collector_that_cannot_be_used_is_named_with_its_line() {
+    assert_eq!(read("metrics = '127.0.0.1:0'\notlp = 'localhost:4318'").unwrap_err().line, 2);
+}
+
+#[test]
 fn the_documented_file_is_valid() {
     let page = include_str!("../../../../docs/proxy.md").replace('\r', "");
     let text = page.split_once("```toml\n").unwrap().1.split_once("```").unwrap().0;

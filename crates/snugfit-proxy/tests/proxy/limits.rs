@@ -1,46 +1,12 @@
-//! Timeouts, the budget on memory, and shutdown.
+//! The budget on memory, and shutdown.
 
 use http_body_util::BodyExt;
 use snugfit::Options;
-use snugfit_proxy::Ending;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use crate::calls::compress;
 use crate::rig::*;
-
-#[tokio::test]
-async fn an_upstream_that_stalls_or_hangs_up_is_reported() {
-    let (upstream, address) = listener();
-    let mut config = config(&format!("http://{address}"), Options::default());
-    let patient = Running::new(config.clone());
-    let hang_up = async { drop(upstream.accept().await) };
-    let (answer, ()) = tokio::join!(patient.post("/v1/chat/completions?key=secret", hello()), hang_up);
-    assert_eq!((answer.status, answer.header("x-snugfit-status")), (502, "failed"));
-    assert!(!answer.json.to_string().contains("secret"));
-
-    config.limits.upstream_timeout = SHORT;
-    assert_eq!(Running::new(config).post(CHAT, hello()).await.status, 504);
-}
-
-#[tokio::test]
-async fn a_slow_client_is_let_go() {
-    let (mock, mut feeds) = Mock::streaming();
-    let mut config = mock.config(Options::default());
-    config.limits.client_timeout = 5 * SHORT;
-    let mut proxy = Running::new(config);
-    let request = raw_post(CHAT, &hello());
-    let mut no_head = proxy.write(&request[..20]).await;
-    let mut no_body = proxy.write(&request[..request.len() - 1]).await;
-    assert!(read_until(&mut no_body, "\n").await.contains("408"));
-    assert_eq!(read_until(&mut no_head, "\n").await, "");
-    assert_eq!(proxy.ending().await, Ending::Failed);
-
-    let _never_reads = proxy.write(&request).await;
-    let mut feed = feeds.recv().await.unwrap();
-    while feed.send_data(": padding\n".repeat(10_000).into()).await.is_ok() {}
-    assert_eq!(proxy.ending().await, Ending::Cancelled);
-}
 
 #[tokio::test]
 async fn bodies_share_a_budget_and_give_it_back_when_their_replies_begin() {

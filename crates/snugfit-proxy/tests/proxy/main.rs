@@ -2,6 +2,7 @@
 
 mod calls;
 mod config;
+mod faults;
 mod limits;
 mod passing;
 mod rig;

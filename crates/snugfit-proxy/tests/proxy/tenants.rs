@@ -1,7 +1,7 @@
 //! What is remembered, for whom, and where.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 use std::time::Duration;
 
 use serde_json::json;
@@ -20,6 +20,8 @@ const AMPLE: Duration = Duration::from_secs(60);
 struct Shaky {
     store: SqliteStore,
     is_broken: AtomicBool,
+    is_full: AtomicBool,
+    warnings: Mutex<Vec<String>>,
     gate: RwLock<()>,
     directory: tempfile::TempDir,
 }
@@ -28,7 +30,14 @@ impl Shaky {
     fn new() -> Arc<Self> {
         let directory = tempfile::tempdir().unwrap();
         let store = SqliteStore::at(directory.path().join("store"));
-        Arc::new(Self { store, is_broken: AtomicBool::new(false), gate: RwLock::new(()), directory })
+        Arc::new(Self {
+            store,
+            is_broken: false.into(),
+            is_full: false.into(),
+            warnings: Mutex::default(),
+            gate: RwLock::new(()),
+            directory,
+        })
     }
 
     fn reach(&self) -> Result<&SqliteStore, StoreError> {
@@ -39,12 +48,16 @@ impl Shaky {
 
     fn replica(self: &Arc<Self>, mut config: Config, deadline: Duration) -> Proxy {
         config.limits.store_timeout = deadline;
-        Proxy::new(config).with_store(self.clone())
+        let told = self.clone();
+        Proxy::new(config).with_store(self.clone(), move |why| told.warnings.lock().unwrap().push(why.into()))
     }
 }
 
 impl Store for Shaky {
     fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError> {
+        if self.is_full.load(Ordering::SeqCst) {
+            return Err(StoreError::Full { place: "test".into() });
+        }
         self.reach()?.put(address, value, lifetime)
     }
 
@@ -118,6 +131,21 @@ async fn only_its_own_tenant_reads_a_cut_output() {
     assert!(own["text"].as_str().unwrap().contains("line 1234 of the log"), "{own}");
     let other = proxy.post_with("/snugfit/read_more", TWO, arguments).await.json;
     assert_eq!((&own["is_error"], &other["is_error"]), (&json!(false), &json!(true)));
+}
+
+#[tokio::test]
+async fn a_full_store_is_told_once_and_is_still_read() {
+    let (mock, store) = (Mock::ok(), Shaky::new());
+    let proxy = Running::of(store.replica(mock.config(Options::with_budget(2000)), AMPLE));
+    proxy.post(CHAT, swamped()).await;
+    store.is_full.store(true, Ordering::SeqCst);
+    for _ in 0..2 {
+        assert_eq!(proxy.post(CHAT, swamped().replace("the log", "another")).await.status, 200);
+        let answer = proxy.post("/snugfit/read_more", json!({"handle": Handle::of(log().as_bytes())})).await;
+        assert_eq!(answer.json["is_error"], false, "{}", answer.json);
+        assert_eq!(proxy.post("/snugfit/health", "").await.json["store"], "down");
+    }
+    assert!(matches!(&store.warnings.lock().unwrap()[..], [only] if only.contains("has no room")));
 }
 
 #[tokio::test]

@@ -107,7 +107,8 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
     if args.store.is_some() || config.store.is_some() || args.store_flags.names_file() {
         let store =
             checked(args.store_flags.store_or(args.store.flatten().or(config.store.take()).as_deref())?)?;
-        proxy = proxy.with_store(Arc::new(store));
+        proxy =
+            proxy.with_store(Arc::new(store), |why| say(format_args!("cut results may not be kept: {why}")));
     }
     if let Some(summarizer) = summarizer {
         proxy = proxy.with_summarizer(summarizer);
@@ -127,7 +128,8 @@ fn read_config(path: &Path, options: Options) -> Result<Config> {
         read_tokenizer(&path.with_file_name("").join(name)).map_err(|error| format!("{error:#}"))
     };
     let mut config = Config::from_toml(&text, options, &tokenizer).with_context(place)?;
-    if let Some(file) = config.store.as_mut().filter(|name| !NamedStore::is_url(name)) {
+    let store = config.store.as_mut().filter(|name| !NamedStore::is_url(name));
+    for file in store.into_iter().chain(&mut config.report) {
         *file = path.with_file_name("").join(&file);
     }
     Ok(config)

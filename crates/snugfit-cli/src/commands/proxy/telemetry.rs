@@ -47,20 +47,20 @@ impl TelemetryFlags {
     pub fn attach(self, mut proxy: Proxy, config: &Config, runtime: &Runtime) -> Result<(Proxy, Telemetry)> {
         let _inside = runtime.enter();
         let (metrics, mut telemetry) = (Arc::new(Metrics::new(&config.upstreams)), Telemetry::default());
-        if let Some(address) = self.metrics {
+        if let Some(address) = self.metrics.or(config.metrics) {
             let listener = snugfit_proxy::bind(address);
-            let listener = listener.with_context(|| format!("--metrics: cannot listen on {address}"))?;
+            let listener = listener.with_context(|| format!("cannot listen on {address} for metrics"))?;
             telemetry.address = Some(listener.local_addr()?);
             runtime.spawn(metrics.clone().serve(listener));
             proxy = proxy.with_observer(metrics.clone());
         }
-        if let Some(url) = &self.otlp {
+        if let Some(url) = self.otlp.as_ref().or(config.otlp.as_ref()) {
             let lost = metrics.losses("spans");
             let warn = |why| say(format_args!("spans are being lost, since the collector fails: {why}"));
             let (traces, exporter) = Traces::start(collector(url)?, lost.clone(), warn);
             (proxy, telemetry.traces) = (proxy.with_observer(Arc::new(traces)), Some((exporter, lost)));
         }
-        if let Some(path) = &self.report {
+        if let Some(path) = self.report.as_ref().or(config.report.as_ref()) {
             let (reports, writer) = ReportLog::start(path, metrics.losses("reports"))?;
             (proxy, telemetry.reports) = (proxy.with_observer(Arc::new(reports)), Some(writer));
         }
