@@ -156,7 +156,10 @@ fn not_a_request(text: &str) -> Invalid {
         return Invalid::new(InvalidKind::Syntax, "", "the input is empty");
     }
     let Err(error) = serde_json::from_str::<IgnoredAny>(text) else {
-        return Invalid::shape("", "expected a request object or an array of messages");
+        return match text.trim_ascii_start().starts_with(['{', '[']) {
+            true => Document::too_deep(),
+            false => Invalid::shape("", "expected a request object or an array of messages"),
+        };
     };
     let at = format!("line {} column {}", error.line(), error.column());
     let message = error.to_string();

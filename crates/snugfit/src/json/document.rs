@@ -33,11 +33,11 @@ impl<'a> Document<'a> {
     }
 
     pub(super) fn check_nesting(levels: usize) -> Result<(), Invalid> {
-        if levels > MAX_NESTING {
-            let why = format!("nested more than {MAX_NESTING} levels deep");
-            return Err(Invalid::new(InvalidKind::Limit, "", why));
-        }
-        Ok(())
+        if levels > MAX_NESTING { Err(Self::too_deep()) } else { Ok(()) }
+    }
+
+    pub(super) fn too_deep() -> Invalid {
+        Invalid::new(InvalidKind::Limit, "", format!("nested more than {MAX_NESTING} levels deep"))
     }
 
     fn scan(text: &'a str) -> Option<(Self, usize)> {

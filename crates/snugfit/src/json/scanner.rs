@@ -2,6 +2,9 @@
 
 use super::string::string_end;
 
+/// Each level takes 16 bytes for one of text, so past this many a text is given up as if it were malformed.
+pub(super) const MOST_LEVELS: usize = 1 << 20;
+
 /// A value or a key. A container's descendants follow it directly.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -67,6 +70,7 @@ impl<'a> Scanner<'a> {
         let mut levels = 0;
         loop {
             let end = match self.peek()? {
+                b'{' | b'[' if self.open.len() == MOST_LEVELS => return None,
                 b'{' | b'[' => {
                     self.open.push(self.nodes.len() as u32);
                     levels = levels.max(self.open.len());

@@ -118,3 +118,11 @@ fn a_lone_surrogate_is_one_replacement_character() {
     let text = unquote(r#""a\ud83d b \ude00\ud83d\ude00\ud83d\n\ud83d""#);
     assert_eq!(text, "a\u{fffd} b \u{fffd}😀\u{fffd}\n\u{fffd}");
 }
+
+#[test]
+fn endless_nesting_is_refused_without_being_indexed() {
+    let levels = 2 * super::scanner::MOST_LEVELS;
+    let text = "[".repeat(levels) + &"]".repeat(levels);
+    assert!(Document::parse(&text).is_none());
+    assert_eq!(Body::split(text.as_bytes()).err().map(|invalid| invalid.kind), Some(InvalidKind::Limit));
+}
