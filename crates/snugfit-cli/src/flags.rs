@@ -83,13 +83,13 @@ impl OverrideFlags {
     pub fn options(&self) -> Result<Options> {
         let Some(path) = &self.models else { return Ok(Options::default()) };
         let place = || format!("--models {}", path.display());
-        let json = Input::open(Some(path))?.read_all()?;
+        let json = Input::read_settings(path)?;
         Ok(Options { models: serde_json::from_slice(&json).with_context(place)?, ..Options::default() })
     }
 }
 
 pub(crate) fn read_tokenizer(path: &Path) -> Result<TokenizerFile> {
-    let json = Input::open(Some(path))?.read_all()?;
+    let json = Input::read_settings(path)?;
     TokenizerFile::from_bytes(&json).with_context(|| format!("--tokenizer {}", path.display()))
 }
 

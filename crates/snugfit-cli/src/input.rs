@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
 use snugfit::MAX_BODY_BYTES;
@@ -61,6 +61,13 @@ impl Input {
         let read = self.reader.by_ref().take(MOST_HELD).read_to_end(&mut body);
         read.with_context(|| self.cannot_read())?;
         Ok(body)
+    }
+
+    /// All of a file of settings. A start of one could pass for the whole, so a longer one is refused.
+    pub fn read_settings(path: &Path) -> Result<Vec<u8>> {
+        let bytes = Self::open(Some(path))?.read_all()?;
+        ensure!(bytes.len() <= MAX_BODY_BYTES, "{} is over {} MiB", path.display(), MAX_BODY_BYTES >> 20);
+        Ok(bytes)
     }
 
     /// The next line without its ending, or a start of it that is longer than [`MAX_BODY_BYTES`].

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::value::RawValue;
-use snugfit::{Invalid, InvalidKind};
+use snugfit::{Invalid, InvalidKind, MAX_BODY_BYTES};
 
 use crate::Exit;
 use crate::flags::StreamFlags;
@@ -32,6 +32,10 @@ struct Reply<'a> {
 
 impl Handler for Diagnose {
     fn answer(&self, input: &[u8], output: &mut Output) -> Result<Outcome> {
+        if input.len() > MAX_BODY_BYTES {
+            let why = format!("the reply is over the limit of {} MiB", MAX_BODY_BYTES >> 20);
+            return Ok(Outcome::Invalid(Invalid::new(InvalidKind::Limit, "", why)));
+        }
         let Reply { status, body } = match serde_json::from_slice(input) {
             Ok(reply) => reply,
             Err(error) => {

@@ -57,3 +57,10 @@ fn a_body_past_the_size_limit_is_refused() {
     let padded = SMALL.to_owned() + &" ".repeat(MAX_BODY_BYTES + 1 - SMALL.len());
     run("count", padded).assert_fails(2, "64 MiB");
 }
+
+#[test]
+fn the_start_of_an_oversized_file_never_passes_for_the_whole() {
+    let padding = " ".repeat(snugfit::MAX_BODY_BYTES);
+    run("models gpt-4o --models -", format!("{{}}{padding}and more")).assert_fails(2, "64 MiB");
+    run("diagnose", format!(r#"{{"body": ""}}{padding}and more"#)).assert_fails(2, "64 MiB");
+}

@@ -123,7 +123,7 @@ pub(crate) fn run(args: Args) -> Result<Exit> {
 
 fn read_config(path: &Path, options: Options) -> Result<Config> {
     let place = || format!("--config {}", path.display());
-    let text = String::from_utf8(Input::open(Some(path))?.read_all()?).with_context(place)?;
+    let text = String::from_utf8(Input::read_settings(path)?).with_context(place)?;
     let tokenizer = |name: &str| {
         read_tokenizer(&path.with_file_name("").join(name)).map_err(|error| format!("{error:#}"))
     };
