@@ -8,7 +8,7 @@ use snugfit_proxy::HttpSummarizer;
 use snugfit_store::{NamedStore, Outputs};
 use tokio::runtime::{self, Runtime};
 
-use crate::flags::{FindingFlags, ModelFlags};
+use crate::flags::{BudgetFlags, FindingFlags, ModelFlags};
 use crate::input::Input;
 use crate::output::Output;
 use crate::policy::PolicyFlags;
@@ -17,28 +17,12 @@ use crate::summarizer::SummarizerFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct FitFlags {
-    /// The most input tokens allowed [default: the window, less room for the reply]
-    #[arg(long, value_name = "N")]
-    budget: Option<u64>,
-    /// The context window, for input and reply together [default: the model's]
-    #[arg(long, value_name = "N")]
-    window: Option<u64>,
-    /// The most bytes in the body [default: the provider's limit]
-    #[arg(long, value_name = "N")]
-    max_bytes: Option<u64>,
-    /// The most images in the request [default: the provider's limit]
-    #[arg(long, value_name = "N")]
-    max_images: Option<u64>,
+    #[command(flatten)]
+    budget: BudgetFlags,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
     findings: FindingFlags,
-    /// Cut nothing: refuse a request that is over its budget
-    #[arg(long)]
-    strict: bool,
-    /// As a last resort, cut the middle out of the latest user message
-    #[arg(long)]
-    cut_user_input: bool,
     /// Keep these messages whole, with their steps: positions from 0, as in 2,5
     #[arg(long, value_name = "N", value_delimiter = ',')]
     pin: Vec<usize>,
@@ -65,19 +49,12 @@ pub(crate) struct Fitter {
 impl Fitter {
     /// `written` is the file that the flag `flag` names for output, which must not be the passages.
     pub fn new(args: FitFlags, flag: &str, written: Option<&Path>) -> Result<Self> {
-        let FitFlags { budget, window, max_bytes, max_images, strict, cut_user_input, pin, .. } = args;
         let passages = args.passages.map(|path| read_passages(&path, flag, written)).transpose()?;
         let options = Options {
-            budget,
-            window,
-            max_bytes,
-            max_images,
-            strict,
-            cut_user_input,
-            pin,
+            pin: args.pin,
             passages,
             policy: args.policy.into(),
-            ..args.findings.added_to(args.model.options()?)
+            ..args.budget.added_to(args.findings.added_to(args.model.options()?))
         };
         let summarizer = match args.summarizer.summarizer(&options, &args.store_flags)? {
             Some(summarizer) => {

@@ -44,10 +44,40 @@ impl ModelFlags {
     }
 }
 
+/// How much a request may take, and what may be done about one that takes more.
+#[derive(clap::Args)]
+pub(crate) struct BudgetFlags {
+    /// The most input tokens allowed [default: the window, less room for the reply]
+    #[arg(long, value_name = "N")]
+    budget: Option<u64>,
+    /// The context window, for input and reply together [default: the model's]
+    #[arg(long, value_name = "N")]
+    window: Option<u64>,
+    /// The most bytes in the body [default: the provider's limit]
+    #[arg(long, value_name = "N")]
+    max_bytes: Option<u64>,
+    /// The most images in the request [default: the provider's limit]
+    #[arg(long, value_name = "N")]
+    max_images: Option<u64>,
+    /// Cut nothing: refuse a request that is over its budget
+    #[arg(long)]
+    strict: bool,
+    /// As a last resort, cut the middle out of the latest user message
+    #[arg(long)]
+    cut_user_input: bool,
+}
+
+impl BudgetFlags {
+    pub fn added_to(self, options: Options) -> Options {
+        let Self { budget, window, max_bytes, max_images, strict, cut_user_input } = self;
+        Options { budget, window, max_bytes, max_images, strict, cut_user_input, ..options }
+    }
+}
+
 /// What is expected of tool results, and which findings are failures.
 #[derive(clap::Args)]
 pub(crate) struct FindingFlags {
-    /// Exit 1 on a finding of these kinds
+    /// Reject a request that has a finding of these kinds
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = finding_parser())]
     fail_on: Vec<FindingKind>,
     /// Expect N rows from the call with this id, or from the tool with this name

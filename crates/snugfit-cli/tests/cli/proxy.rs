@@ -41,6 +41,15 @@ fn it_fits_logs_without_secrets_and_stops_on_a_signal() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_finding_can_be_made_fatal_by_flag() {
+    let mock = Mock::replying(200, "{}");
+    let args = format!("proxy --upstream {} --expect-total build=5000 --fail-on incomplete_input", mock.url);
+    let (reply, _) = one_call(&mut snugfit(&args));
+    assert!(reply.contains("snugfit_rejected") && mock.calls().is_empty(), "{reply}");
+}
+
+#[test]
 fn what_stops_it_from_starting_is_named() {
     run("proxy", "").assert_fails(2, "--upstream");
     run("proxy --upstream localhost:8080", "").assert_fails(2, "starts with http://");

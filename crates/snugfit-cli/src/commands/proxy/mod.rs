@@ -19,7 +19,7 @@ use snugfit_store::NamedStore;
 use self::log::say;
 use self::telemetry::TelemetryFlags;
 use crate::Exit;
-use crate::flags::{OverrideFlags, read_tokenizer};
+use crate::flags::{BudgetFlags, FindingFlags, OverrideFlags, read_tokenizer};
 use crate::input::Input;
 use crate::policy::PolicyFlags;
 use crate::store_flags::{StoreFlags, checked};
@@ -48,20 +48,12 @@ pub(crate) struct Args {
     /// Do not ask the upstream which window it gives a model
     #[arg(long)]
     no_probe: bool,
-    /// The most input tokens allowed [default: the window, less room for the reply]
-    #[arg(long, value_name = "N")]
-    budget: Option<u64>,
-    /// The context window, for input and reply together [default: the server's, or the model's]
-    #[arg(long, value_name = "N")]
-    window: Option<u64>,
+    #[command(flatten)]
+    budget: BudgetFlags,
     #[command(flatten)]
     overrides: OverrideFlags,
-    /// Cut nothing: refuse a request that is over its budget
-    #[arg(long)]
-    strict: bool,
-    /// As a last resort, cut the middle out of the latest user message
-    #[arg(long)]
-    cut_user_input: bool,
+    #[command(flatten)]
+    findings: FindingFlags,
     #[command(flatten)]
     telemetry: TelemetryFlags,
     /// Keep learned limits, summaries and the results that are cut, in this file or at this redis:// URL if one is given
@@ -76,15 +68,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit> {
-    let Args { budget, window, strict, cut_user_input, .. } = args;
-    let options = Options {
-        budget,
-        window,
-        strict,
-        cut_user_input,
-        policy: args.policy.into(),
-        ..args.overrides.options()?
-    };
+    let options = args.budget.added_to(args.findings.added_to(args.overrides.options()?));
+    let options = Options { policy: args.policy.into(), ..options };
     let summarizer = args.summarizer.without_store(&options)?;
     let mut config = match &args.config {
         Some(path) => read_config(path, options)?,
