@@ -46,3 +46,19 @@ fn origin(path: &Path) -> Origin {
 fn origin(_: &Path) -> Origin {
     (0, None)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_inherited_connection_is_not_used_and_leaves_the_log_alone() {
+        for is_inherited in [false, true] {
+            let directory = tempfile::tempdir().unwrap();
+            let mut link = crate::sqlite::file::connect(&directory.path().join("store")).unwrap();
+            link.connection.execute("DELETE FROM entries", []).unwrap();
+            link.origin.0 += u32::from(is_inherited);
+            assert_eq!(link.is_usable(), !is_inherited);
+            drop(link);
+            assert_eq!(directory.path().join("store-wal").exists(), is_inherited);
+        }
+    }
+}
