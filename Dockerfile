@@ -6,7 +6,7 @@ RUN cargo build --release --locked -p snugfit-cli
 
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /src/target/release/snugfit /usr/local/bin/snugfit
-COPY LICENSE-APACHE LICENSE-MIT NOTICE.md /usr/share/doc/snugfit/
+COPY LICENSE-* NOTICE.md /usr/share/doc/snugfit/
 EXPOSE 7684
 # Loopback inside a container is out of anyone's reach. Publishing the port decides who may connect.
 ENTRYPOINT ["snugfit", "proxy", "--listen", "0.0.0.0:7684"]

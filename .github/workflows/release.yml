@@ -35,7 +35,7 @@ jobs:
           cargo build --release --locked -p snugfit-cli --bins --examples
           target/release/examples/swamped_request | "$COMMAND" fit --budget 32000 > /dev/null
           mkdir -p dist "snugfit-$PLATFORM"
-          cp "$COMMAND" LICENSE-APACHE LICENSE-MIT NOTICE.md "snugfit-$PLATFORM"
+          cp "$COMMAND" LICENSE-* NOTICE.md "snugfit-$PLATFORM"
           tar -czf "dist/snugfit-$PLATFORM.tar.gz" "snugfit-$PLATFORM"
       - uses: actions/setup-node@v5
         with:

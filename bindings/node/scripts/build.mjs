@@ -25,4 +25,5 @@ const binary = `snugfit.${platformName()}.node`;
 // Writing over a binary would crash any process that has it loaded.
 rmSync(binary, { force: true });
 copyFileSync(library, binary);
-for (const notice of ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE.md"]) copyFileSync(`../../${notice}`, notice);
+const notices = ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-VOCABULARIES", "NOTICE.md"];
+for (const notice of notices) copyFileSync(`../../${notice}`, notice);

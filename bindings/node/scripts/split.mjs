@@ -7,7 +7,7 @@ import { join } from "node:path";
 const out = process.argv[2] ?? "npm";
 const main = JSON.parse(readFileSync("package.json", "utf8"));
 const { version, license, engines } = main;
-const notices = ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE.md"];
+const notices = ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-VOCABULARIES", "NOTICE.md"];
 
 function write(manifest, files) {
   const directory = join(out, manifest.name);
