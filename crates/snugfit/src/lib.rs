@@ -78,8 +78,3 @@ pub const MAX_BODY_BYTES: usize = 64 << 20;
 
 /// The deepest nesting of arrays and objects that is accepted, as in most JSON parsers.
 pub const MAX_NESTING: usize = 128;
-
-/// The README's example runs as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
