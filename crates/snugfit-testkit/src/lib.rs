@@ -8,6 +8,7 @@ pub mod check;
 mod conversation;
 mod generate;
 mod redis;
+mod shapes;
 mod text;
 mod wire;
 
@@ -16,4 +17,5 @@ pub use fastrand::Rng;
 pub use crate::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolResult};
 pub use crate::generate::{Generator, Profile};
 pub use crate::redis::RedisServer;
+pub use crate::shapes::{SHAPES, Shape};
 pub use crate::wire::{WIRES, Wire, wire};

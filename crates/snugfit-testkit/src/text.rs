@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fastrand::Rng;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const COMMON: &str = "the of and to a in is that it for with as on this be are not by or from at we can if \
     will but when which should have all one each after before then only more also into because so there \
@@ -72,7 +72,7 @@ impl Writer {
         (0..self.rng.u32(2..4)).map(|_| self.syllables[self.rng.u32(..count) as usize]).collect()
     }
 
-    fn words(&mut self, low: u32, high: u32) -> String {
+    pub(crate) fn words(&mut self, low: u32, high: u32) -> String {
         (0..self.rng.u32(low..high)).map(|_| self.word()).collect::<Vec<_>>().join(" ")
     }
 
@@ -111,14 +111,17 @@ impl Writer {
         })
     }
 
+    pub(crate) fn rows(&mut self, bytes: usize) -> Vec<Value> {
+        let row = |_| {
+            json!({"id": self.rng.u32(..1_000_000), "name": self.name(), "note": self.words(2, 9),
+                   "open": self.rng.bool(), "tags": [self.word(), self.word()]})
+        };
+        (0..=bytes / 110).map(row).collect()
+    }
+
     /// A JSON document that holds `tag`: a page of rows, a bare array, or one long string.
     pub(crate) fn json(&mut self, bytes: usize, tag: &str) -> String {
-        let rows: Vec<_> = (0..=bytes / 110)
-            .map(|_| {
-                json!({"id": self.rng.u32(..1_000_000), "name": self.name(), "note": self.words(2, 9),
-                       "open": self.rng.bool(), "tags": [self.word(), self.word()]})
-            })
-            .collect();
+        let rows = self.rows(bytes);
         match self.rng.u32(..6) {
             0 => json!([{"source": tag}, rows]).to_string(),
             1 => json!({"source": tag, "body": self.prose(bytes)}).to_string(),
