@@ -7,7 +7,9 @@
 //! look behind, so the text after a seam splits as it would in the whole. They look ahead only from
 //! whitespace that does not end in a line break, and no seam follows that, so the text before it does too.
 
+use std::panic::resume_unwind;
 use std::sync::LazyLock;
+use std::thread;
 
 use regex::Regex;
 
@@ -33,18 +35,34 @@ static SEAM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pairs.join("|")).expect("the pattern is valid")
 });
 
-/// The sum of `count` over the chunks of `text`.
-pub(crate) fn sum(text: &str, mut count: impl FnMut(&str) -> usize) -> usize {
+/// Counting less than this takes about as long as starting a thread and warming its tokenizer.
+pub const TWO_THREADS_FROM_BYTES: usize = 256 << 10;
+
+/// The sum of `count` over the chunks of `text`. A second thread takes half of a long one.
+pub(crate) fn sum(text: &str, count: impl Fn(&str) -> usize + Sync) -> usize {
+    let chunks = split(text, MAX_UNBROKEN_BYTES);
+    if text.len() < TWO_THREADS_FROM_BYTES {
+        return sum_in_turn(chunks, &count);
+    }
+    let chunks: Vec<&str> = chunks.collect();
+    let (first, second) = chunks.split_at(chunks.len() / 2);
+    let [first, second] = [first, second].map(|half| || sum_in_turn(half.iter().copied(), &count));
+    thread::scope(|scope| match thread::Builder::new().spawn_scoped(scope, second) {
+        Ok(helper) => first() + helper.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        Err(_) => first() + second(),
+    })
+}
+
+fn sum_in_turn<'t>(chunks: impl Iterator<Item = &'t str>, count: impl Fn(&str) -> usize) -> usize {
     // Padding is the slowest text to merge, and it yields the same chunk over and over.
     let mut previous = ("", 0);
-    split(text, MAX_UNBROKEN_BYTES)
-        .map(|chunk| {
-            if chunk != previous.0 {
-                previous = (chunk, count(chunk));
-            }
-            previous.1
-        })
-        .sum()
+    let counts = chunks.map(|chunk| {
+        if chunk != previous.0 {
+            previous = (chunk, count(chunk));
+        }
+        previous.1
+    });
+    counts.sum()
 }
 
 /// Chunks of at most `max_bytes`, which must hold any one character. Each ends at a seam if it has one.
@@ -66,12 +84,12 @@ fn chunk_end(text: &str, max_bytes: usize) -> usize {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
     use crate::Tokenizer;
 
     /// One or more characters from every class that the patterns tell apart.
-    const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
+    pub(crate) const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
 
     #[test]
     fn cutting_at_any_seam_leaves_the_tokens_as_they_are() {

@@ -5,6 +5,7 @@
 //! ```
 
 mod chunks;
+mod cjk;
 #[cfg(feature = "claude")]
 mod claude;
 mod file;
@@ -14,6 +15,6 @@ mod gemini;
 mod pieces;
 mod tokenizer;
 
-pub use chunks::MAX_UNBROKEN_BYTES;
+pub use chunks::{MAX_UNBROKEN_BYTES, TWO_THREADS_FROM_BYTES};
 pub use file::{TokenizerFile, TokenizerFileError};
 pub use tokenizer::Tokenizer;

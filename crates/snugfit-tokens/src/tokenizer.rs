@@ -1,6 +1,9 @@
 //! The embedded tokenizers, and which code counts for each.
 
+use std::sync::OnceLock;
+
 use crate::chunks;
+use crate::cjk::{self, Joins};
 
 /// A way to turn text into tokens. Each vocabulary is loaded on first use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,11 +102,24 @@ impl Tokenizer {
             Self::Claude47 => chunks::sum(text, |chunk| crate::claude::CLAUDE_4_7.count(chunk)),
             #[cfg(feature = "gemini")]
             Self::Gemini => chunks::sum(text, crate::gemini::count),
-            _ => {
-                let encoding = tiktoken::get_encoding(self.name()).expect("the vocabulary is embedded");
-                chunks::sum(text, |chunk| encoding.count(chunk))
-            }
+            _ => chunks::sum(text, |chunk| self.merge(chunk)),
         }
+    }
+
+    fn merge(self, text: &str) -> usize {
+        static JOINS: [OnceLock<Joins>; Tokenizer::ALL.len()] = [const { OnceLock::new() }; _];
+        let encoding = tiktoken::get_encoding(self.name()).expect("the vocabulary is embedded");
+        if cjk::is_in(text) && self.merges_reach_every_token() {
+            JOINS[self as usize].get_or_init(|| Joins::new(encoding)).sum(text, |part| encoding.count(part))
+        } else {
+            encoding.count(text)
+        }
+    }
+
+    /// A piece that is a token counts as one, unmerged. Where merging would give more, a cut that makes
+    /// such a piece changes the count.
+    pub(crate) fn merges_reach_every_token(self) -> bool {
+        !matches!(self, Self::Llama3 | Self::Glm)
     }
 
     /// A multiple of the cl100k count, which is always embedded and is among the least compact outside English.

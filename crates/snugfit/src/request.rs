@@ -6,6 +6,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
+use snugfit_tokens::TWO_THREADS_FROM_BYTES;
+
 use crate::cache::{self, Key};
 use crate::format::Candidates;
 use crate::json::{Body, Document, Field, Json};
@@ -130,9 +132,6 @@ fn items(
     head: &Head,
     candidates: &mut Option<Candidates>,
 ) -> Result<Vec<Arc<Item>>, Misread> {
-    /// Pricing less than this takes about as long as starting a thread and warming its tokenizer.
-    const SHARED_FROM_BYTES: usize = 256 << 10;
-
     let is_guess = candidates.is_some();
     let count = body.entries.len();
     let reached = AtomicUsize::new(0);
@@ -149,7 +148,7 @@ fn items(
             let item = item(body, head, index, is_guess, || {
                 if !is_shared
                     && index + 1 < count
-                    && body.run(index + 1, count - 1).len() >= SHARED_FROM_BYTES
+                    && body.run(index + 1, count - 1).len() >= TWO_THREADS_FROM_BYTES
                 {
                     is_shared = true;
                     // Where no thread can be had, this one does it all.
