@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use napi_derive::napi;
-use snugfit::{Action, Route, Setting, Verdict, error_reply};
+use snugfit::{Action, Format, Route, Setting, Verdict, error_reply};
 
 use crate::report::Report;
 use crate::{Settings, Step, Store};
@@ -45,8 +45,7 @@ pub struct Reply {
 #[napi]
 pub struct Exchange {
     inner: snugfit::Exchange,
-    route: Route,
-    setting: Setting,
+    format: Format,
     store: Option<Store>,
     lessons: Arc<snugfit::Lessons>,
     key: String,
@@ -66,10 +65,11 @@ impl Exchange {
         let route = Route::of(&call.path).ok_or_else(|| napi::Error::from_reason("not a call to a model"))?;
         let setting =
             Setting { observe: call.observe, is_signed: call.is_signed, ..settings.setting.clone() };
-        let mut inner = snugfit::Exchange::new(body, route.clone(), setting.clone());
+        let format = route.format;
+        let mut inner = snugfit::Exchange::new(body, route, setting);
         let key = inner.lesson_key(&(call.origin + &call.path), call.credential.as_bytes());
         inner.handle_lesson(lessons.0.get(&key, SystemTime::now()).unwrap_or_default());
-        Ok(Self { inner, route, setting, store: settings.store.clone(), lessons: lessons.0.clone(), key })
+        Ok(Self { inner, format, store: settings.store.clone(), lessons: lessons.0.clone(), key })
     }
 
     /// What to do next. Every poll takes the same body.
@@ -79,7 +79,7 @@ impl Exchange {
             Ok(Action::Summarize(request)) => return Step::summarize(request),
             Ok(Action::Send(outgoing)) => outgoing,
             Err(error) => {
-                let refusal = error_reply(self.route.format, &error);
+                let refusal = error_reply(self.format, &error);
                 let headers =
                     refusal.headers.iter().map(|&(name, value)| vec![name.into(), value.into()]).collect();
                 let reply = Some(Reply { status: refusal.status, headers, body: refusal.body });
@@ -91,12 +91,10 @@ impl Exchange {
             }
         };
         let Some(fitted) = outgoing.fitted else { return Step::default() };
-        if let Some(Err(error)) = self.store.as_ref().map(|store| store.outputs().keep_named(&fitted.outputs))
-        {
-            self.forgo_store(body);
-            return Step { store_error: Some(error.to_string()), ..self.poll(body) };
-        }
         Step {
+            // The handles stay, as in the proxy: no cut moves, and the next call stores the outputs.
+            warning: Store::keep(self.store.as_ref(), &fitted)
+                .map(|error| format!("outputs that markers name were not kept: {error}")),
             body: (fitted.body.as_bytes() != body).then(|| fitted.body.into_owned()),
             beta: outgoing.beta.map(Into::into),
             report: Some(Report::new(&fitted.report)),
@@ -147,12 +145,5 @@ impl Exchange {
             Verdict::Deliver => "deliver",
             Verdict::Retry => "retry",
         }
-    }
-
-    /// Starts again without handles, since none may name an output that was not kept.
-    fn forgo_store(&mut self, body: &[u8]) {
-        (self.store, self.setting.options.has_store) = (None, false);
-        self.inner = snugfit::Exchange::new(body, self.route.clone(), self.setting.clone());
-        self.inner.handle_lesson(self.lessons.get(&self.key, SystemTime::now()).unwrap_or_default());
     }
 }

@@ -19,7 +19,7 @@ pub struct Step {
     pub is_rejected: Option<bool>,
     pub body: Option<String>,
     pub history: Option<History>,
-    pub store_error: Option<String>,
+    pub warning: Option<String>,
     pub beta: Option<String>,
     pub reply: Option<Reply>,
 }
@@ -111,15 +111,12 @@ impl Fitting {
         match self.inner.poll(body, &self.options) {
             Ok(Progress::Summarize(request)) => Ok(Step::summarize(request)),
             Ok(Progress::Done(fitted)) => {
-                match self.store.as_ref().map(|store| store.outputs().keep_named(&fitted.outputs)) {
-                    Some(Err(error)) => {
-                        Ok(Step { store_error: Some(error.to_string()), ..self.poll_without_store(body)? })
-                    }
-                    _ => Ok(Step::fitted(fitted, self.has_objects)),
-                }
+                let Some(error) = Store::keep(self.store.as_ref(), &fitted) else {
+                    return Ok(Step::fitted(fitted, self.has_objects));
+                };
+                self.inner.forgo_handles();
+                Ok(Step { warning: Some(format!("markers name no handles: {error}")), ..self.advance(body)? })
             }
-            // Markers without handles are shorter, which may be just enough.
-            Err(Error::Overflow(_)) if self.store.is_some() => self.poll_without_store(body),
             Err(Error::Overflow(overflow)) => Ok(Step::overflow(&overflow)),
             Err(Error::Rejected(rejection)) => Ok(Step::rejected(&rejection)),
             Err(Error::Invalid(error)) => Err(invalid(error)),
@@ -130,10 +127,5 @@ impl Fitting {
     #[napi(catch_unwind)]
     pub fn handle_summary(&mut self, text: String, is_failure: bool) {
         self.inner.handle_summary(if is_failure { Err(&text) } else { Ok(&text) });
-    }
-
-    fn poll_without_store(&mut self, body: &[u8]) -> Result<Step> {
-        (self.store, self.options.has_store) = (None, false);
-        self.advance(body)
     }
 }

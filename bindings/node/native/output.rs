@@ -43,6 +43,11 @@ impl Store {
 }
 
 impl Store {
+    /// Keeps the outputs that `fitted` names, or says why not.
+    pub(crate) fn keep(store: Option<&Self>, fitted: &snugfit::Fitted<'_>) -> Option<StoreError> {
+        store?.outputs().keep_named(&fitted.outputs).err()
+    }
+
     pub(crate) fn outputs(&self) -> Outputs<'_> {
         Outputs { tenant: &self.tenant, ..Outputs::new(&*self.file) }
     }

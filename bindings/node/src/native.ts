@@ -29,7 +29,7 @@ export interface Step {
   body?: string;
   /** The fitted history: as JSON, the position of each unchanged message and the whole of any other. */
   history?: { field?: string; entries: string };
-  storeError?: string;
+  warning?: string;
   beta?: string;
   reply?: { status: number; headers: [string, string][]; body: string };
 }

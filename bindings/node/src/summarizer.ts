@@ -80,7 +80,7 @@ export class Summarizer {
 /** @internal */
 export function poll(work: Pollable, body: Uint8Array): Step {
   const step = checked(() => work.poll(body));
-  if (step.storeError) warn(`markers name no handles: ${step.storeError}`);
+  if (step.warning) warn(step.warning);
   return step;
 }
 

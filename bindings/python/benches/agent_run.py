@@ -1,4 +1,4 @@
-"""An agent's conversation, made of real text: Python's own manual and the source of its library."""
+"""Agents' conversations: made of Python's own manual and the source of its library, or recorded."""
 
 import json
 import random
@@ -58,3 +58,23 @@ class AgentRun:
     def _excerpt(self, text: str, least: int, most: int) -> str:
         start = self._random.randrange(len(text) - most)
         return text[start : start + self._random.randint(least, most)]
+
+
+class RecordedRun(AgentRun):
+    """Recorded conversations in a random order, one after another, without their system messages."""
+
+    def __init__(self, seed: int, conversations: list[Messages]) -> None:
+        super().__init__(seed)
+        shuffled = self._random.sample(conversations, len(conversations))
+        self._messages = (message for each in shuffled for message in each if message["role"] != "system")
+        self._held: Messages = []
+
+    def turn(self) -> Messages:
+        """The messages up to the next call to the model."""
+        turn, self._held = self._held, []
+        for message in self._messages:
+            if message["role"] == "assistant" and turn and turn[-1]["role"] != "assistant":
+                self._held = [message]
+                return turn
+            turn.append(message)
+        raise ValueError("the recorded conversations are too few for this size")

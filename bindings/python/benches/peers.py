@@ -1,4 +1,7 @@
-"""Times snugfit beside other libraries, dicts in and dicts out. See docs/python.md."""
+"""Times snugfit beside other libraries, dicts in and dicts out. See docs/performance.md.
+
+An optional argument is a file of recorded requests to use, one a line, in OpenAI's chat format.
+"""
 
 import importlib.util
 import json
@@ -9,11 +12,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import snugfit
-from agent_run import MODEL, AgentRun, Messages, tokens
+from agent_run import MODEL, AgentRun, Messages, RecordedRun, tokens
 
 Trim = Callable[[Messages, int], object]
 
@@ -84,24 +88,24 @@ def libraries() -> dict[str, Trim]:
     }
 
 
-def sample(trim: Trim, history: str, turn: Messages, budget: int) -> tuple[float, float]:
-    """CPU milliseconds for a conversation that is new to the library, and then for its next turn."""
+def sample(trim: Trim, history: str, turn: Messages, budget: int) -> list[float]:
+    """Milliseconds, elapsed and of CPU, for a conversation new to the library and then for its next turn."""
 
-    def timed(messages: Messages) -> float:
-        start = time.process_time()
+    def timed(messages: Messages) -> list[float]:
+        cpu, clock = time.process_time(), time.perf_counter()
         trim(messages, budget)
-        return (time.process_time() - start) * 1000
+        return [(time.perf_counter() - clock) * 1000, (time.process_time() - cpu) * 1000]
 
     messages = json.loads(history)
     snugfit.clear_cache()
-    return timed(messages), timed(messages + turn)
+    return timed(messages) + timed(messages + turn)[:1]
 
 
-def measure(trims: dict[str, Trim], size: int, samples: int) -> dict[str, list[float]]:
+def measure(trims: dict[str, Trim], start: Callable[[int], AgentRun], size: int, samples: int) -> dict[str, list[float]]:
     """The libraries are sampled in turn, so that a busy machine slows all alike."""
-    times: dict[str, list[tuple[float, float]]] = {}
+    times: dict[str, list[list[float]]] = {}
     for seed in range(samples):
-        run = AgentRun(size + seed)
+        run = start(size + seed)
         history, turn = run.history(size), run.turn()
         text, budget = json.dumps(history), tokens(history) // 2
         for name, trim in trims.items():
@@ -118,13 +122,17 @@ def main() -> None:
     # snugfit still makes its log record for each cut, but none is printed.
     logging.basicConfig(handlers=[logging.NullHandler()])
     trims = libraries()
-    measure(trims, 5_000, 2)
-    print("| Tokens | Library | First call, ms | Ratio | Next turn, ms | Ratio |\n|---|---|---|---|---|---|")
+    start: Callable[[int], AgentRun] = AgentRun
+    if sys.argv[1:]:
+        with open(sys.argv[1], encoding="utf-8") as lines:
+            start = partial(RecordedRun, conversations=[json.loads(line)["messages"] for line in lines])
+    measure(trims, AgentRun, 5_000, 2)
+    print("| Tokens | Library | First call | Its CPU time | Next turn |\n|---|---|---|---|---|")
     for label, size, samples in SIZES:
-        medians = measure(trims, size, samples)
+        medians = measure(trims, start, size, samples)
         for name, times in medians.items():
             cells = (
-                f"{took:,.2f} | {took / ours:,.1f}"
+                f"{took:,.2f}" if name == "snugfit" else f"{took:,.1f} ({took / ours:,.1f}×)"
                 for took, ours in zip(times, medians["snugfit"], strict=True)
             )
             print(f"| {label} | {name} | {' | '.join(cells)} |", flush=True)

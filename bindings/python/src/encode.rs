@@ -1,13 +1,13 @@
 //! Python objects to JSON, in one pass and with no Python code on the common path.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use json_escape_simd::escape_into;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use snugfit::{Invalid, InvalidKind, MAX_BODY_BYTES, MAX_NESTING};
 
 use crate::account::raise;
-use crate::string::quote;
 
 /// A value as JSON.
 #[derive(Default)]
@@ -97,7 +97,7 @@ impl Encoded {
         } else if let Ok(tuple) = value.cast::<PyTuple>() {
             self.array(tuple.iter(), depth + 1)?;
         } else if let Ok(bytes) = value.cast::<PyBytes>() {
-            quote(&BASE64_STANDARD.encode(bytes.as_bytes()), &mut self.json);
+            escape_into(BASE64_STANDARD.encode(bytes.as_bytes()), &mut self.json);
         } else {
             let plain = helper(value.py(), "plain")?.call1((value,))?;
             if plain.is(value) {
@@ -113,7 +113,7 @@ impl Encoded {
 
     fn string(&mut self, text: &Bound<'_, PyString>) -> PyResult<()> {
         match text.to_str() {
-            Ok(text) => quote(text, &mut self.json),
+            Ok(text) => escape_into(text, &mut self.json),
             // It has a lone surrogate, which only an escape can carry.
             Err(_) => {
                 let escaped = text.py().import("json")?.call_method1("dumps", (text,))?;

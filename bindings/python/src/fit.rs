@@ -2,7 +2,7 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use snugfit::{Delta, Error, FittedEntry, Options, Progress, WindowLimit};
+use snugfit::{Delta, FittedEntry, Progress, WindowLimit};
 
 use crate::account::{Account, Content, raise};
 use crate::request::Request;
@@ -13,8 +13,6 @@ use crate::{unlocked, warn};
 pub struct Fitting {
     request: Request,
     settings: Py<Settings>,
-    /// The options to use in place of the settings', once handles have been given up.
-    without_store: Option<Options>,
     fitting: snugfit::Fitting,
     delta: Delta,
 }
@@ -24,38 +22,26 @@ impl Fitting {
     #[new]
     fn new(request: &Bound<'_, PyAny>, settings: Py<Settings>) -> PyResult<Self> {
         let fitting = snugfit::Fitting::new(settings.get().summarizer.as_ref());
-        Ok(Self {
-            request: Request::new(request)?,
-            settings,
-            without_store: None,
-            fitting,
-            delta: Delta::Same,
-        })
+        Ok(Self { request: Request::new(request)?, settings, fitting, delta: Delta::Same })
     }
 
     /// A request for a summary, or the fitted request and its account.
     fn poll<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let (json, settings) = (self.request.json(), self.settings.get());
         loop {
-            let (fitting, options) =
-                (&mut self.fitting, self.without_store.as_ref().unwrap_or(&settings.options));
-            match unlocked(py, json.len(), || fitting.poll(json, options)) {
-                Ok(Progress::Summarize(request)) => {
-                    return SummaryRequest::from(request).into_bound_py_any(py);
-                }
-                Ok(Progress::Done(fitted)) => match settings.keep(py, &fitted.outputs) {
-                    Ok(()) => {
-                        let request = self.request.fitted(py, &fitted)?;
-                        self.delta = fitted.delta;
-                        return (request, Account(Content::Fit(fitted.report))).into_bound_py_any(py);
-                    }
-                    Err(error) => warn(py, &format!("markers name no handles: {error}"))?,
-                },
-                // Markers without handles are shorter, which may be just enough.
-                Err(Error::Overflow(_)) if options.has_store => {}
-                Err(error) => return Err(raise(py, error)),
-            }
-            self.without_store = Some(Options { has_store: false, ..settings.options.clone() });
+            let fitting = &mut self.fitting;
+            let progress = unlocked(py, json.len(), || fitting.poll(json, &settings.options));
+            let fitted = match progress.map_err(|error| raise(py, error))? {
+                Progress::Summarize(request) => return SummaryRequest::from(request).into_bound_py_any(py),
+                Progress::Done(fitted) => fitted,
+            };
+            let Err(error) = settings.keep(py, &fitted.outputs) else {
+                let request = self.request.fitted(py, &fitted)?;
+                self.delta = fitted.delta;
+                return (request, Account(Content::Fit(fitted.report))).into_bound_py_any(py);
+            };
+            warn(py, &format!("markers name no handles: {error}"))?;
+            self.fitting.forgo_handles();
         }
     }
 

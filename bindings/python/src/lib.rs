@@ -8,7 +8,6 @@ mod output;
 mod request;
 mod settings;
 mod stats;
-mod string;
 
 use pyo3::prelude::*;
 

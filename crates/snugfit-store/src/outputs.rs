@@ -115,14 +115,10 @@ impl<'a> Outputs<'a> {
         fit: impl Fn(&Options) -> Result<Fitted<'b>, Error>,
     ) -> Result<(Fitted<'b>, Option<StoreError>), Error> {
         let fit = |has_store| fit(&Options { has_store, ..options.clone() });
-        match fit(true) {
-            Ok(fitted) => match self.keep_named(&fitted.outputs) {
-                Ok(()) => Ok((fitted, None)),
-                Err(error) => Ok((fit(false)?, Some(error))),
-            },
-            // Markers without handles are shorter, which may be just enough.
-            Err(Error::Overflow(_)) => Ok((fit(false)?, None)),
-            Err(invalid) => Err(invalid),
+        let fitted = fit(true)?;
+        match self.keep_named(&fitted.outputs) {
+            Ok(()) => Ok((fitted, None)),
+            Err(error) => Ok((fit(false)?, Some(error))),
         }
     }
 

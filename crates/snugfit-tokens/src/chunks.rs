@@ -89,7 +89,8 @@ pub(crate) mod tests {
     use crate::Tokenizer;
 
     /// One or more characters from every class that the patterns tell apart.
-    pub(crate) const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
+    pub(crate) const ALPHABET: &str =
+        "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
 
     #[test]
     fn cutting_at_any_seam_leaves_the_tokens_as_they_are() {

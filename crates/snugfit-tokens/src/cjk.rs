@@ -59,7 +59,10 @@ impl Joins {
             let (word, bit) = bit(before, after);
             self.bits[word] & bit != 0
         };
-        has(first, second) | has(&first[2..], second) | has(first, &second[..1]) | has(&first[2..], &second[..1])
+        has(first, second)
+            | has(&first[2..], second)
+            | has(first, &second[..1])
+            | has(&first[2..], &second[..1])
     }
 
     /// The sum of `count` over the parts of `text`.
@@ -132,7 +135,11 @@ mod tests {
                         _ => text.extend(rng.choice(&others)),
                     }
                 }
-                assert_eq!(joins.sum(&text, |part| encoding.count(part)), encoding.count(&text), "{tokenizer:?}: {text:?}");
+                assert_eq!(
+                    joins.sum(&text, |part| encoding.count(part)),
+                    encoding.count(&text),
+                    "{tokenizer:?}: {text:?}"
+                );
                 cuts += joins.sum(&text, |_| 1) - 1;
             }
             assert!(cuts > 2_000, "{tokenizer:?}: only {cuts} cuts were tried");

@@ -1,5 +1,7 @@
 //! A fit that may stop to ask for a summary, so that sync and async hosts share one.
 
+use std::borrow::Cow;
+
 use super::ladder::{Climb, climb};
 use super::{Conditions, Fitted};
 use crate::request::Request;
@@ -12,6 +14,7 @@ pub struct Fitting {
     summarizer: Option<Summarizer>,
     job: Option<Box<Job>>,
     outcomes: Outcomes,
+    may_name_handles: bool,
 }
 
 /// Where a [`Fitting`] stands.
@@ -27,7 +30,12 @@ pub enum Progress<'a> {
 impl Fitting {
     /// Starts a fit. With no summariser, the first poll ends it.
     pub fn new(summarizer: Option<&Summarizer>) -> Self {
-        Self { summarizer: summarizer.cloned(), job: None, outcomes: Outcomes::default() }
+        Self {
+            summarizer: summarizer.cloned(),
+            job: None,
+            outcomes: Outcomes::default(),
+            may_name_handles: true,
+        }
     }
 
     /// Goes as far as it can. Every poll takes the same body and options.
@@ -58,15 +66,27 @@ impl Fitting {
                 self.outcomes.finish(*job);
             }
             let summaries = self.summarizer.as_ref().map(|summarizer| (summarizer, &self.outcomes));
-            let request = Request::read(body, options)?;
-            match climb(&request, conditions, summaries)? {
-                Climb::Done(fitted) => {
+            let options = match options.has_store && !self.may_name_handles {
+                true => Cow::Owned(Options { has_store: false, ..options.clone() }),
+                false => Cow::Borrowed(options),
+            };
+            let request = Request::read(body, &options)?;
+            match climb(&request, conditions, summaries) {
+                Ok(Climb::Done(fitted)) => {
                     inspect(&request);
                     return Ok(Progress::Done(fitted));
                 }
-                Climb::Wants(job) => self.job = Some(job),
+                Ok(Climb::Wants(job)) => self.job = Some(job),
+                // Markers without handles are shorter, which may be just enough.
+                Err(Error::Overflow(_)) if request.outline.head.names_handles => self.forgo_handles(),
+                Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Makes later polls name no handles. Call it if a fit's [`outputs`](Fitted::outputs) cannot be kept.
+    pub fn forgo_handles(&mut self) {
+        self.may_name_handles = false;
     }
 
     /// Takes the summariser's reply, or why there is none. That reason goes into the report, so it

@@ -4,11 +4,20 @@ use std::collections::HashSet;
 
 const LENGTHS: std::ops::RangeInclusive<usize> = 6..=96;
 
-/// The bytes that a name is made of. Every cleared result is scanned, so this is a table.
-const IS_INSIDE: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
+/// A byte that a name can have.
+const INSIDE: u8 = 1;
+/// A byte of which each name has one. Most words have none, and are never looked at.
+const TELLING: u8 = 2;
+
+/// Every cleared result is scanned, so this is a table.
+const KINDS: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0_u8);
     while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+        table[byte as usize] = match byte {
+            b'0'..=b'9' | b'A'..=b'Z' | b'_' | b'/' => TELLING,
+            b'a'..=b'z' | b'.' | b'-' => INSIDE,
+            _ => 0,
+        };
         byte += 1;
     }
     table
@@ -17,12 +26,14 @@ const IS_INSIDE: [bool; 256] = {
 /// The distinct ids and paths in `text`, in the order in which they first appear.
 pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     let bytes = text.as_bytes();
-    let is_inside = |&byte: &u8| IS_INSIDE[usize::from(byte)];
+    let kind = |byte: &u8| KINDS[usize::from(*byte)];
     let mut at = 0;
     let words = std::iter::from_fn(move || {
-        let mut start = at + bytes[at..].iter().position(is_inside)?;
-        at = start + bytes[start..].iter().take_while(|byte| is_inside(byte)).count();
-        if at - start < *LENGTHS.start() || bytes[start..at].iter().all(u8::is_ascii_lowercase) {
+        let telling = at + bytes[at..].iter().position(|byte| kind(byte) == TELLING)?;
+        let mut start =
+            telling - bytes[..telling].iter().rev().take_while(|byte| kind(byte) == INSIDE).count();
+        at = telling + bytes[telling..].iter().take_while(|byte| kind(byte) >= INSIDE).count();
+        if at - start < *LENGTHS.start() {
             return Some("");
         }
         // An escape such as `\n` is no part of the word.
