@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use snugfit::{Count, Error, Options, Status};
-use snugfit_testkit::{Conversation, Generator, Part, Profile, Wire, wire};
+use snugfit_testkit::{Conversation, Generator, Part, Profile, SHAPES, Shape, WIRES, Wire, wire};
 use snugfit_tokens::Tokenizer;
 
 const FORMATS: [&str; 2] = ["openai-chat", "anthropic"];
 /// A name, the size in tokens, and the number of samples.
 const SIZES: [(&str, u64, usize); 3] = [("4k", 4_000, 201), ("128k", 128_000, 31), ("1M", 1_000_000, 11)];
 const GROWTH_SAMPLES: usize = 5;
+const SHAPE_SAMPLES: u64 = 9;
+const SHAPE_BYTES: usize = 500_000;
 
 fn main() {
     header(&["Format", "Tokens", "First fit", "Parse + tokenize", "Ratio", "Next turn", "Split", "Ratio"]);
@@ -21,6 +23,12 @@ fn main() {
             let (first, next) = (first_fit(wire, tokens, samples), next_turn(wire, tokens, samples));
             println!("| {} | {name} | {} | {} |", wire.name, first.cells(), next.cells());
         }
+    }
+
+    println!();
+    header(&[&["Shape"], &WIRES.map(|wire| wire.name)[..]].concat());
+    for shape in SHAPES {
+        println!("| {} | {} |", shape.name, WIRES.map(|wire| first_and_next(&shape, wire)).join(" | "));
     }
 
     println!();
@@ -88,12 +96,27 @@ fn next_turn(wire: &Wire, tokens: u64, samples: usize) -> Comparison {
     comparison
 }
 
+/// Milliseconds for a conversation of this shape, a new one for each sample, and for its next turn.
+fn first_and_next(shape: &Shape, wire: &Wire) -> String {
+    let sample = |seed| {
+        let mut body = wire.body(&shape.conversation(seed, SHAPE_BYTES));
+        let first = body.to_string();
+        wire.append(&mut body, &Generator::new(seed, Profile::CHAT).turn());
+        let (next, options) = (body.to_string(), halfway_budget(&first));
+        snugfit::clear_cache();
+        (time(|| fit(&first, &options)), time(|| fit(&next, &options)))
+    };
+    let (first, next) = (0..SHAPE_SAMPLES).map(sample).unzip();
+    let [first, next] = [first, next].map(|samples| median(samples).as_secs_f64() * 1e3);
+    format!("{first:.1} / {next:.1}")
+}
+
 /// Each size is ten times the one before, so linear growth shows as 10.
 fn growth(wire: &Wire, input: &str, sizes: [(&str, usize); 3], make: impl Fn(usize) -> Conversation) {
     let mut previous = None;
     for (name, size) in sizes {
         let body = wire.body(&make(size)).to_string();
-        let options = Options::with_budget(count(&body).at_most.midpoint(least_budget(&body)));
+        let options = halfway_budget(&body);
         let sample = |_| {
             snugfit::clear_cache();
             time(|| fit(&body, &options))
@@ -132,10 +155,12 @@ fn half_budget(body: &str) -> Options {
     Options::with_budget(count(body).tokens / 2)
 }
 
-/// The size of what must stay.
-fn least_budget(body: &str) -> u64 {
+/// Halfway between what must stay and the whole request.
+fn halfway_budget(body: &str) -> Options {
     match snugfit::fit(body, &Options::with_budget(1)) {
-        Err(Error::Overflow(overflow)) => overflow.breakdown.needed,
+        Err(Error::Overflow(overflow)) => {
+            Options::with_budget(overflow.report.at_most.midpoint(overflow.breakdown.needed))
+        }
         _ => unreachable!("no request fits in one token"),
     }
 }

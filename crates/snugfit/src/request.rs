@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 
 use snugfit_tokens::TWO_THREADS_FROM_BYTES;
 
@@ -134,32 +134,36 @@ fn items(
 ) -> Result<Vec<Arc<Item>>, Misread> {
     let is_guess = candidates.is_some();
     let count = body.entries.len();
-    let reached = AtomicUsize::new(0);
     // A second thread fills the cache from the end, until it meets this one. Its errors are met again here.
+    let unclaimed = AtomicUsize::new(0);
+    let claim = || unclaimed.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok();
     let from_the_end = || {
-        let ahead = (0..count).rev().take_while(|&index| index > reached.load(Relaxed));
-        ahead.map(|index| item(body, head, index, is_guess, || {})).take_while(Result::is_ok).for_each(drop);
+        let claimed = (0..count).rev().take_while(|_| claim());
+        claimed
+            .map(|index| item(body, head, index, is_guess, || {}))
+            .take_while(Result::is_ok)
+            .for_each(drop);
     };
     thread::scope(|scope| {
-        let mut is_shared = false;
+        let (mut is_shared, mut helper) = (false, None);
         let mut items = Vec::with_capacity(count);
         let read = (0..count).try_for_each(|index| {
-            reached.store(index, Relaxed);
+            // Pricing the entry that the other thread is at would double its time and memory.
+            drop(helper.take_if(|_| !claim()).map(ScopedJoinHandle::join));
             let item = item(body, head, index, is_guess, || {
-                if !is_shared
-                    && index + 1 < count
-                    && body.run(index + 1, count - 1).len() >= TWO_THREADS_FROM_BYTES
-                {
+                let later = count - index - 1;
+                if !is_shared && later > 0 && body.run(index + 1, count - 1).len() >= TWO_THREADS_FROM_BYTES {
                     is_shared = true;
+                    unclaimed.store(later, Relaxed);
                     // Where no thread can be had, this one does it all.
-                    let _ = thread::Builder::new().spawn_scoped(scope, from_the_end);
+                    helper = thread::Builder::new().spawn_scoped(scope, from_the_end).ok();
                 }
             })?;
             *candidates = candidates.map(|so_far| so_far & item.candidates);
             items.push(item);
             Ok(())
         });
-        reached.store(count, Relaxed);
+        unclaimed.store(0, Relaxed);
         read.map(|()| items)
     })
 }
