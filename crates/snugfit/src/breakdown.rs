@@ -1,18 +1,21 @@
 //! Rung 4: saying what is too big, and what would help.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use crate::budget::Budget;
 use crate::marker::Thousands;
-use crate::outline::{Outline, Role};
-use crate::size::Weight;
+use crate::outline::{Item, Outline, Role};
+use crate::size::{Cost, Weight};
 use crate::{Block, Breakdown, BudgetSource, LargeItem, Options, OverLimit, Place, Report};
 
 const LARGEST_SHOWN: usize = 5;
 const LIFT_STRICT: &str = "Turn off `strict`, so that snugfit may cut the request";
 
+/// `lasting` is what stays of each item, if the history may be cut.
 pub(crate) fn explain(
     outline: &Outline,
+    lasting: Option<&[Cost]>,
     options: &Options,
     report: &Report,
     needed: Weight,
@@ -34,31 +37,30 @@ pub(crate) fn explain(
         remedies.push("Raise `max_images` (--max-images), if the provider takes more.".into());
     }
     // What is largest depends on which limit binds.
-    let rank: fn(u64, Weight) -> u64 = match bytes {
-        _ if needed.tokens > limit.tokens => |tokens, _| tokens,
-        Some(_) => |_, weight| weight.bytes,
-        None if images.is_some() => |_, weight| weight.images,
-        None => |tokens, _| tokens,
+    let rank: fn(Cost) -> u64 = match bytes {
+        _ if needed.tokens > limit.tokens => |cost| cost.tokens,
+        Some(_) => |cost| cost.weight.bytes,
+        None if images.is_some() => |cost| cost.weight.images,
+        None => |cost| cost.tokens,
     };
-    Breakdown { needed: needed.tokens, bytes, images, largest: largest(outline, rank), remedies }
+    Breakdown { needed: needed.tokens, bytes, images, largest: largest(outline, lasting, rank), remedies }
 }
 
-pub(crate) fn largest(outline: &Outline, rank: fn(u64, Weight) -> u64) -> Vec<LargeItem> {
+pub(crate) fn largest(outline: &Outline, lasting: Option<&[Cost]>, rank: fn(Cost) -> u64) -> Vec<LargeItem> {
     let head = &outline.head;
-    let ranked = |at, block, tokens, weight| (rank(tokens, weight), LargeItem { at, block, tokens });
-    let mut all = vec![ranked(Place::field("tools"), Block::Tools, head.tools.tokens, head.tools.weight)];
+    let ranked = |at, block, cost: Cost| (rank(cost), LargeItem { at, block, tokens: cost.tokens });
+    let mut all = vec![ranked(Place::field("tools"), Block::Tools, head.tools)];
     if !head.instructions_field.is_empty() {
-        let at = Place::field(head.instructions_field);
-        all.push(ranked(at, Block::Instructions, head.instructions.tokens, head.instructions.weight));
+        all.push(ranked(Place::field(head.instructions_field), Block::Instructions, head.instructions));
     }
-    let has_words = |item: &std::sync::Arc<crate::outline::Item>| !item.words.is_zero();
+    let has_words = |item: &Arc<Item>| !item.words.is_zero();
     let input = [outline.items.iter().position(has_words), outline.items.iter().rposition(has_words)];
     all.extend(outline.items.iter().enumerate().map(|(index, item)| {
         let block = match item.blocks.largest() {
             Block::History if input.contains(&Some(index)) => Block::UserInput,
             block => block,
         };
-        ranked(outline.place(index), block, item.tokens(), item.weight)
+        ranked(outline.place(index), block, lasting.map_or(item.cost(), |lasting| lasting[index]))
     }));
     all.retain(|(size, _)| *size > 0);
     all.sort_by_key(|(size, _)| Reverse(*size));

@@ -154,6 +154,15 @@ impl Add for Cost {
     }
 }
 
+/// Stops at zero.
+impl Sub for Cost {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { tokens: self.tokens.saturating_sub(other.tokens), weight: self.weight - other.weight }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

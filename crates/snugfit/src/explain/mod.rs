@@ -89,7 +89,7 @@ impl Explanation {
         }
         let largest = match &refusal {
             Some(refusal) => refusal.largest.clone(),
-            None => breakdown::largest(&arrived.outline, |tokens, _| tokens),
+            None => breakdown::largest(&arrived.outline, None, |cost| cost.tokens),
         };
         // Among many items of one size, the largest are no landmarks.
         let stands_out = |item: &&LargeItem| item.tokens >= report.requested / 20;

@@ -296,8 +296,10 @@ impl<'r, 'a> Ladder<'r, 'a> {
 
     fn refuse(mut self, needed: Weight) -> Error {
         let report = self.report_uncut(Status::Overflow);
+        let Request { outline, options, .. } = self.request;
+        let lasting = self.may(Rung::History).then(|| self.steps.lasting(outline));
         let breakdown =
-            breakdown::explain(&self.request.outline, &self.request.options, &report, needed, self.budget);
+            breakdown::explain(outline, lasting.as_deref(), options, &report, needed, self.budget);
         Box::new(ContextOverflow { report, breakdown }).into()
     }
 }

@@ -187,7 +187,7 @@ impl Item {
         let own = if own.is_empty() { Cost::default() } else { cost(own) };
         self.words += own;
         self.note = Some(Box::new(StoredNote {
-            cost: Cost { tokens: whole.tokens.saturating_sub(own.tokens), weight: whole.weight - own.weight },
+            cost: whole - own,
             messages: note.messages,
             tokens: note.tokens,
             earlier: note.earlier.iter().map(|words| cost(words).weight).collect(),

@@ -206,6 +206,10 @@ impl Item {
         self.words + self.media
     }
 
+    pub fn cost(&self) -> Cost {
+        Cost { tokens: self.tokens(), weight: self.weight }
+    }
+
     /// The estimate for the whole entry.
     pub fn tokens(&self) -> u64 {
         self.blocks.total() + self.reasoning.tokens + self.reminder.tokens

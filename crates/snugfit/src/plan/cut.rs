@@ -157,10 +157,7 @@ impl Replay<'_> {
         if request.step >= dropped || step.hold != Hold::Free || step.tied_until >= dropped {
             return Survival::InPlace;
         }
-        // The note holds only text, and must not put the request ahead of an older step that stays.
-        let follows_staying = self.ledger.steps.first_held.is_some_and(|held| held < request.step);
-        let item = self.ledger.item(index);
-        if item.media_parts > 0 || !item.passages.is_empty() || follows_staying {
+        if self.ledger.steps.is_held_by(request.step, self.ledger.item(index)) {
             Survival::HoldsStep
         } else {
             Survival::Carried

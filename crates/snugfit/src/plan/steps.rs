@@ -7,7 +7,7 @@ use super::Host;
 use super::pairing::pair_calls;
 use crate::cache::Key;
 use crate::outline::{Item, Outline, Role, ToolResult};
-use crate::size::Weight;
+use crate::size::{Cost, Weight};
 use crate::{Finding, Options};
 
 /// What the model said, and all that came back before it was called again. The first step is the
@@ -97,6 +97,40 @@ impl Steps {
 
     pub fn latest_request(&self) -> Option<usize> {
         self.steps.iter().rev().find_map(|step| step.request)
+    }
+
+    /// Whether a request keeps its step when the steps around it go. The note holds only text, and
+    /// must not put the request ahead of an older step that stays.
+    pub(super) fn is_held_by(&self, number: usize, request: &Item) -> bool {
+        request.media_parts > 0
+            || !request.passages.is_empty()
+            || self.first_held.is_some_and(|held| held < number)
+    }
+
+    /// What no cut of the history takes from each item.
+    pub fn lasting(&self, outline: &Outline) -> Vec<Cost> {
+        let (newest, request) = (self.steps.len() - 1, self.latest_request());
+        let held_group = request.and_then(|index| {
+            let number = self.steps.partition_point(|step| step.items.end <= index);
+            self.is_held_by(number, &outline.items[index]).then(|| self.steps[number].group(number))
+        });
+        let mut lasting = Vec::with_capacity(outline.items.len());
+        for (number, step) in self.steps.iter().enumerate() {
+            let is_open = step.group(number) >= newest && (step.has_results || step.request.is_none());
+            let stays = is_open || step.hold != Hold::Free || held_group == Some(step.group(number));
+            lasting.extend(step.items.clone().map(|index| {
+                let item = &outline.items[index];
+                let results = item.cuttable_results().map(|(_, result)| result.cost).sum();
+                match step.hold {
+                    Hold::Pinned => item.cost(),
+                    _ if stays || request == Some(index) || self.outlives_step(index, item) => {
+                        item.cost() - results
+                    }
+                    _ => Cost::default(),
+                }
+            }));
+        }
+        lasting
     }
 
     /// Whether an item stays when its step goes.

@@ -227,7 +227,7 @@ pub struct Breakdown {
     /// The images that remain, if they are over their limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub images: Option<OverLimit>,
-    /// The largest items, largest first.
+    /// The largest items, largest first. What a cut of the history could remove is left out.
     pub largest: Vec<LargeItem>,
     /// What would help, as sentences.
     pub remedies: Vec<String>,

@@ -105,3 +105,20 @@ impl Outcome {
 fn listed(passages: &Value) -> Vec<Passage> {
     Passage::list_from_json(passages.to_string()).unwrap()
 }
+
+#[test]
+fn a_refusal_names_what_must_stay_and_not_what_could_go() {
+    let mut messages = agent(&[("read", 9000), ("read", 8000)]);
+    messages.extend([say("assistant", prose("reply", 7000)), say("user", prose("question", 3000))]);
+    let largest = |options| match snugfit::fit(&body(&messages, options), &Options::with_budget(BUDGET)) {
+        Err(Error::Overflow(overflow)) => {
+            let large = overflow.breakdown.largest.iter().filter(|item| item.tokens > 100);
+            large.map(|item| item.at.to_string()).collect::<Vec<_>>().join(" ")
+        }
+        _ => panic!("the question is over the budget"),
+    };
+    assert_eq!(largest(json!({})), "messages[6]");
+    // The question cannot move into a note ahead of a pinned step, so it keeps the reply before it.
+    assert_eq!(largest(json!({"pin": [4]})), "messages[4] messages[5] messages[6]");
+    assert_eq!(largest(json!({"strict": true})), "messages[2] messages[4] messages[5] messages[6]");
+}
