@@ -91,10 +91,11 @@ impl Exchange {
             }
         };
         let Some(fitted) = outgoing.fitted else { return Step::default() };
+        if let Some(warning) = Store::keep(self.store.as_ref(), &fitted) {
+            self.inner.forgo_handles();
+            return Step { warning: Some(warning), ..self.poll(body) };
+        }
         Step {
-            // The handles stay, as in the proxy: no cut moves, and the next call stores the outputs.
-            warning: Store::keep(self.store.as_ref(), &fitted)
-                .map(|error| format!("outputs that markers name were not kept: {error}")),
             body: (fitted.body.as_bytes() != body).then(|| fitted.body.into_owned()),
             beta: outgoing.beta.map(Into::into),
             report: Some(Report::new(&fitted.report)),

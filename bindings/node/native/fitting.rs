@@ -111,11 +111,11 @@ impl Fitting {
         match self.inner.poll(body, &self.options) {
             Ok(Progress::Summarize(request)) => Ok(Step::summarize(request)),
             Ok(Progress::Done(fitted)) => {
-                let Some(error) = Store::keep(self.store.as_ref(), &fitted) else {
+                let Some(warning) = Store::keep(self.store.as_ref(), &fitted) else {
                     return Ok(Step::fitted(fitted, self.has_objects));
                 };
                 self.inner.forgo_handles();
-                Ok(Step { warning: Some(format!("markers name no handles: {error}")), ..self.advance(body)? })
+                Ok(Step { warning: Some(warning), ..self.advance(body)? })
             }
             Err(Error::Overflow(overflow)) => Ok(Step::overflow(&overflow)),
             Err(Error::Rejected(rejection)) => Ok(Step::rejected(&rejection)),

@@ -44,8 +44,12 @@ impl Store {
 
 impl Store {
     /// Keeps the outputs that `fitted` names, or says why not.
-    pub(crate) fn keep(store: Option<&Self>, fitted: &snugfit::Fitted<'_>) -> Option<StoreError> {
-        store?.outputs().keep_named(&fitted.outputs).err()
+    pub(crate) fn keep(store: Option<&Self>, fitted: &snugfit::Fitted<'_>) -> Option<String> {
+        store?
+            .outputs()
+            .keep_named(&fitted.outputs)
+            .err()
+            .map(|error| format!("markers name no handles: {error}"))
     }
 
     pub(crate) fn outputs(&self) -> Outputs<'_> {

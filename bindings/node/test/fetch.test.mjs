@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { createFetch, Summarizer } from "snugfit";
+import { createFetch, fit, RejectedInput, Summarizer } from "snugfit";
 
 import { provider, sendJson } from "./provider.mjs";
-import { chat } from "./requests.mjs";
+import { chat, swamped } from "./requests.mjs";
 
 const PATH = "/v1/chat/completions";
 const post = (fields, init) => ({
@@ -45,6 +45,16 @@ describe("createFetch", { timeout: 120_000 }, () => {
       calls.map((call) => call.body),
       [post().body, "", "{ torn"],
     );
+  });
+
+  test("a fatal finding is refused unsent, as `fit` refuses it", async (t) => {
+    const { url, calls } = await provider(t);
+    const [request, options] = [swamped(), { failOn: ["incomplete_input"] }];
+    request.messages[2].content = '{"data": [{"id": 1}], "has_more": true}';
+    const response = await createFetch(options)(url + PATH, post(request));
+    assert.deepEqual([response.status, calls.length], [400, 0]);
+    assert.match(await response.text(), /has_more/);
+    assert.throws(() => fit(request, options), RejectedInput);
   });
 
   test("every kind of input and body is fitted", async (t) => {

@@ -84,9 +84,9 @@ impl Exchange {
                 (py.None(), beta).into_bound_py_any(py)
             }
             Ok(Action::Send(Outgoing { fitted: Some(fitted), beta, .. })) => {
-                // The handles stay, as in the proxy: no cut moves, and the next call stores the outputs.
-                if let Err(error) = self.settings.get().keep(py, &fitted.outputs) {
-                    warn(py, &format!("outputs that markers name were not kept: {error}"))?;
+                if !self.settings.get().keep(py, &fitted.outputs)? {
+                    self.exchange.forgo_handles();
+                    return self.poll(py);
                 }
                 let is_new = matches!(fitted.body, Cow::Owned(_));
                 (is_new.then(|| PyBytes::new(py, fitted.body.as_bytes())), beta).into_bound_py_any(py)

@@ -35,12 +35,11 @@ impl Fitting {
                 Progress::Summarize(request) => return SummaryRequest::from(request).into_bound_py_any(py),
                 Progress::Done(fitted) => fitted,
             };
-            let Err(error) = settings.keep(py, &fitted.outputs) else {
+            if settings.keep(py, &fitted.outputs)? {
                 let request = self.request.fitted(py, &fitted)?;
                 self.delta = fitted.delta;
                 return (request, Account(Content::Fit(fitted.report))).into_bound_py_any(py);
-            };
-            warn(py, &format!("markers name no handles: {error}"))?;
+            }
             self.fitting.forgo_handles();
         }
     }

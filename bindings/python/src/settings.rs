@@ -4,11 +4,11 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use snugfit::{Invalid, InvalidKind, NamedOutput, Options, TokenizerFile};
-use snugfit_store::StoreError;
 
 use crate::account::raise;
 use crate::encode::Encoded;
 use crate::output::Store;
+use crate::warn;
 
 #[pyclass(frozen, module = "snugfit._native")]
 pub struct Settings {
@@ -36,10 +36,13 @@ impl Settings {
 }
 
 impl Settings {
-    /// Keeps the outputs that a fitted request names.
-    pub fn keep(&self, py: Python<'_>, outputs: &[NamedOutput<'_>]) -> Result<(), StoreError> {
-        let Some(store) = self.store.as_ref().filter(|_| !outputs.is_empty()) else { return Ok(()) };
-        py.detach(|| store.get().outputs().keep_named(outputs))
+    /// Keeps the outputs that a fitted request names, and says whether that worked. If not, it logs why.
+    pub fn keep(&self, py: Python<'_>, outputs: &[NamedOutput<'_>]) -> PyResult<bool> {
+        let Some(store) = self.store.as_ref().filter(|_| !outputs.is_empty()) else { return Ok(true) };
+        match py.detach(|| store.get().outputs().keep_named(outputs)) {
+            Ok(()) => Ok(true),
+            Err(error) => warn(py, &format!("markers name no handles: {error}")).map(|()| false),
+        }
     }
 }
 

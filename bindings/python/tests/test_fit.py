@@ -148,3 +148,11 @@ def test_a_fatal_finding_raises_and_is_reported() -> None:
     with pytest.raises(snugfit.RejectedInput, match="has_more"):
         snugfit.fit(request, 1000, fail_on=["incomplete_input"], on_report=reports.append)
     assert [report.status for report in reports] == ["rejected"]
+
+
+def test_text_is_counted_with_the_given_tokenizer() -> None:
+    tokenizer = snugfit.Tokenizer((ROOT / "crates/snugfit-tokens/tests/data/tokenizer.json").read_bytes())
+    few, many = ([{"role": "user", "content": " ba" * repeats}] for repeats in (100, 200))
+    assert snugfit.count(many, tokenizer=tokenizer).tokens - snugfit.count(few, tokenizer=tokenizer).tokens == 300
+    with pytest.raises(ValueError, match="not a usable tokenizer"):
+        snugfit.Tokenizer(b"{}")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import anthropic
@@ -12,7 +13,7 @@ import openai
 import pytest
 import snugfit
 from google import genai
-from samples import chat
+from samples import chat, swamped
 from upstream import Upstream
 
 TOO_LONG = (
@@ -188,3 +189,42 @@ def test_the_transport_serves_plain_httpx(upstream: Upstream) -> None:
     client = ollama.Client(upstream.url, transport=snugfit.Transport(httpx.HTTPTransport(), budget=1500))
     assert client.chat("llama3.1", chat()).message.content == "Hi"
     assert b"[snugfit:" in upstream.received[0].body
+
+
+def post(upstream: Upstream, path: str, request: dict[str, Any], **options: Any) -> Any:
+    upstream.reply({})
+    with snugfit.http_client(**options) as http:
+        return http.post(upstream.url + path, json=request, headers={"anthropic-beta": "mine"})
+
+
+def test_a_fatal_finding_is_refused_unsent(upstream: Upstream) -> None:
+    request = swamped()
+    request["messages"][-1]["content"] = '{"data": [{"id": 1}], "has_more": true}'
+    response = post(upstream, "/v1/chat/completions", request, fail_on=["incomplete_input"])
+    assert (response.status_code, "has_more" in response.text, upstream.received) == (400, True, [])
+
+
+def test_a_store_that_is_too_small_costs_the_handle(
+    upstream: Upstream, tmp_path: Path, caplog: pytest.LogCaptureFixture
+) -> None:
+    request = {**swamped(), "tools": [snugfit.read_more_tool()]}
+    for name, max_bytes in {"roomy": 1 << 24, "small": 1000}.items():
+        store = snugfit.Store(tmp_path / name, max_bytes=max_bytes)
+        post(upstream, "/v1/chat/completions", request, budget=1500, store=store)
+    assert ["handle out_" in str(sent.json["messages"]) for sent in upstream.received] == [True, False]
+    assert "markers name no handles" in caplog.text
+
+
+def test_a_beta_that_a_cut_needs_joins_the_callers(upstream: Upstream) -> None:
+    messages: list[dict[str, Any]] = [{"role": "user", "content": "Read."}]
+    request = {"model": "claude-fable-5-2", "max_tokens": 100, "thinking": {"type": "adaptive"}}
+    while snugfit.count({**request, "messages": messages}).at_most <= 4000:
+        name = f"c{len(messages)}"
+        thinking = {"type": "thinking", "thinking": "Read on.", "signature": name}
+        call = {"type": "tool_use", "id": name, "name": "read", "input": {}}
+        result = {"type": "tool_result", "tool_use_id": name, "content": "All is well. " * 60}
+        messages += [{"role": "assistant", "content": [thinking, call]}, {"role": "user", "content": [result]}]
+    post(upstream, "/v1/messages", {**request, "messages": messages}, budget=4000)
+    [sent] = upstream.received
+    assert sent.headers["anthropic-beta"].startswith("mine,thinking-binding-controls")
+    assert "block_binding" in sent.json["thinking"]

@@ -197,6 +197,11 @@ impl Exchange {
         self.fitting.handle_summary(reply)
     }
 
+    /// As [`Fitting::forgo_handles`].
+    pub fn forgo_handles(&mut self) {
+        self.fitting.forgo_handles();
+    }
+
     /// Takes the status of the reply.
     pub fn handle_status(&mut self, status: u16) -> Verdict {
         let Some(attempt) = &mut self.attempt else { return Verdict::Deliver };
