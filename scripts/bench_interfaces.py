@@ -49,7 +49,7 @@ Interface = Callable[[Case], list[float]]
 
 def cases(size: int, seed: int) -> Iterator[Case]:
     """The budget leaves room for the tools, and for three quarters of the rest."""
-    generate = [COMMAND.parent / "examples/shapes", "openai-chat", str(size), str(seed)]
+    generate = [str(COMMAND.parent / "examples/shapes"), "openai-chat", str(size), str(seed)]
     for case in map(json.loads, subprocess.check_output(generate).splitlines()):
         count = snugfit.count(case["request"])
         budget = (3 * count.at_most + count.blocks.get("tools", 0)) // 4
@@ -114,7 +114,9 @@ def mcp(stack: ExitStack) -> Interface:
 
 
 def run_fit(body: bytes, *before: str) -> bytes:
-    return subprocess.run([*before, COMMAND, "fit", "--quiet"], input=body, capture_output=True, check=True).stderr
+    return subprocess.run(
+        [*before, COMMAND, "fit", "--quiet"], input=body, capture_output=True, check=True
+    ).stderr
 
 
 def print_times(interfaces: dict[str, Interface]) -> None:
@@ -126,7 +128,9 @@ def print_times(interfaces: dict[str, Interface]) -> None:
                 for name, interface in interfaces.items():
                     times[case.shape][name].append(interface(case))
         for shape, row in times.items():
-            cells = (" / ".join(f"{median(call):.1f}" for call in zip(*each, strict=True)) for each in row.values())
+            cells = (
+                " / ".join(f"{median(call):.1f}" for call in zip(*each, strict=True)) for each in row.values()
+            )
             print(f"| {label} | {shape} | {' | '.join(cells)} |")
 
 

@@ -101,7 +101,9 @@ def sample(trim: Trim, history: str, turn: Messages, budget: int) -> list[float]
     return timed(messages) + timed(messages + turn)[:1]
 
 
-def measure(trims: dict[str, Trim], start: Callable[[int], AgentRun], size: int, samples: int) -> dict[str, list[float]]:
+def measure(
+    trims: dict[str, Trim], start: Callable[[int], AgentRun], size: int, samples: int
+) -> dict[str, list[float]]:
     """The libraries are sampled in turn, so that a busy machine slows all alike."""
     times: dict[str, list[list[float]]] = {}
     for seed in range(samples):

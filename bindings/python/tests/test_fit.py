@@ -153,6 +153,9 @@ def test_a_fatal_finding_raises_and_is_reported() -> None:
 def test_text_is_counted_with_the_given_tokenizer() -> None:
     tokenizer = snugfit.Tokenizer((ROOT / "crates/snugfit-tokens/tests/data/tokenizer.json").read_bytes())
     few, many = ([{"role": "user", "content": " ba" * repeats}] for repeats in (100, 200))
-    assert snugfit.count(many, tokenizer=tokenizer).tokens - snugfit.count(few, tokenizer=tokenizer).tokens == 300
+    assert (
+        snugfit.count(many, tokenizer=tokenizer).tokens - snugfit.count(few, tokenizer=tokenizer).tokens
+        == 300
+    )
     with pytest.raises(ValueError, match="not a usable tokenizer"):
         snugfit.Tokenizer(b"{}")

@@ -223,7 +223,10 @@ def test_a_beta_that_a_cut_needs_joins_the_callers(upstream: Upstream) -> None:
         thinking = {"type": "thinking", "thinking": "Read on.", "signature": name}
         call = {"type": "tool_use", "id": name, "name": "read", "input": {}}
         result = {"type": "tool_result", "tool_use_id": name, "content": "All is well. " * 60}
-        messages += [{"role": "assistant", "content": [thinking, call]}, {"role": "user", "content": [result]}]
+        messages += [
+            {"role": "assistant", "content": [thinking, call]},
+            {"role": "user", "content": [result]},
+        ]
     post(upstream, "/v1/messages", {**request, "messages": messages}, budget=4000)
     [sent] = upstream.received
     assert sent.headers["anthropic-beta"].startswith("mine,thinking-binding-controls")
