@@ -61,6 +61,8 @@ fuzz_target!(|input: &[u8]| {
         client.hears(&sent);
     }
     client.hears(&relay.handle_server_exit("the script ended"));
+    // No answer is owed to a subscription, or to a probe that the client gave up.
+    client.open.retain(|_, method| method != "subscriptions/listen" && method != "server/discover");
     assert!(!client.is_orderly || client.open.is_empty(), "{:?} went unanswered", client.open);
 });
 

@@ -63,6 +63,7 @@ struct Pending {
 #[derive(Clone)]
 enum Awaits {
     Capabilities,
+    Discovery,
     FirstTools,
     MoreTools,
     Call { tool: String, arguments: Option<String> },
@@ -202,10 +203,10 @@ impl Relay {
             }
             "initialize" => {
                 // A client falls back to this when its `server/discover` gets no answer.
-                self.pending.retain(|_, pending| !matches!(pending.awaits, Awaits::Capabilities));
+                self.pending.retain(|_, pending| !matches!(pending.awaits, Awaits::Discovery));
                 Awaits::Capabilities
             }
-            "server/discover" => Awaits::Capabilities,
+            "server/discover" => Awaits::Discovery,
             // It lasts until the transport closes, so no answer is owed.
             "subscriptions/listen" => return None,
             "tools/list" if params.present("cursor").is_none() => Awaits::FirstTools,
@@ -262,7 +263,7 @@ impl Relay {
     ) -> Result<(), NeedsListing> {
         let result = raw.members();
         match awaits {
-            Awaits::Capabilities => self.offer_tools(&result, edits),
+            Awaits::Capabilities | Awaits::Discovery => self.offer_tools(&result, edits),
             Awaits::FirstTools | Awaits::MoreTools => {
                 for name in self.learn_tools(&result) {
                     if let Some(listed) = name.text().as_deref().and_then(protocol::listed_name) {

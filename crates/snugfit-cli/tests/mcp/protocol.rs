@@ -94,3 +94,12 @@ fn no_answer_is_owed_to_a_subscription_or_to_a_probe_that_was_given_up() {
     bench.exchange("initialize", json!({}), &json!({"capabilities": {"tools": {}}}));
     assert!(!bench.relay.has_pending());
 }
+
+#[test]
+fn an_answer_is_still_owed_to_a_handshake_that_was_repeated() {
+    let mut bench = Bench::new();
+    for id in [1, 2] {
+        bench.client(&request(id, "initialize", json!({})));
+    }
+    assert_eq!(bench.relay.handle_server_exit("it died").to_client.len(), 2);
+}
