@@ -149,7 +149,7 @@ impl TokenCount for Entry {
 
 fn entry(request: &Request<'_, '_>, index: usize) -> Result<Entry, Invalid> {
     let item = &request.outline.items[index];
-    let document = Document::index(request.body.entries[index], 0)?;
+    let document = request.body.document(index)?;
     let given = document.root().get("token_count").present().map(|count| {
         let at = format!("{}.token_count", request.outline.place(index));
         count.as_u64().ok_or_else(|| Invalid::shape(at, "expected a whole number that is not negative"))

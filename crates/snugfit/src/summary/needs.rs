@@ -91,7 +91,7 @@ impl Summaries<'_> {
         if let Some(settled) = self.settled(key, index) {
             return Ok(settled);
         }
-        let document = Document::index(request.body.entries[index], 0)?;
+        let document = request.body.document(index)?;
         let text = own_words(&head.format.wire().message(document.root())?).join("\n");
         Ok(self.job(Subject::UserMessage, slot, key, [Segment { key, text }].into(), Arc::from("")))
     }
@@ -135,7 +135,7 @@ impl Summaries<'_> {
     fn stored_summary(&self, host: Host) -> Result<Arc<str>, Invalid> {
         let items = &self.request.outline.items;
         let Some(host) = host.item().filter(|&host| items[host].note.is_some()) else { return Ok("".into()) };
-        let document = Document::index(self.request.body.entries[host], 0)?;
+        let document = self.request.body.document(host)?;
         let message = self.request.outline.head.format.wire().message(document.root())?;
         Ok(message.texts().find_map(|text| Note::split(&text).1?.summary.map(Arc::from)).unwrap_or_default())
     }

@@ -10,7 +10,7 @@ use crate::request::Request;
 pub(super) fn of(request: &Request<'_, '_>, entries: &[usize]) -> Result<String, Invalid> {
     let mut text = String::new();
     for &index in entries {
-        let document = Document::index(request.body.entries[index], 0)?;
+        let document = request.body.document(index)?;
         let message = request.outline.head.format.wire().message(document.root())?;
         let speaker = match message.role {
             Role::Instruction => "System",
