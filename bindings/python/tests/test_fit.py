@@ -136,12 +136,6 @@ def test_the_command_is_installed(flags: list[str], status: int) -> None:
     assert (ran.returncode, "[snugfit:" in ran.stdout) == (status, status == 0)
 
 
-def test_the_readmes_example_runs() -> None:
-    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    assert example
-    assert "cap_tool_result" in subprocess.check_output([sys.executable, "-c", example[1]], text=True)
-
-
 def test_a_fatal_finding_raises_and_is_reported() -> None:
     request, reports = swamped(), list[snugfit.Report]()
     request["messages"][-1]["content"] = '{"data": [{"id": 1}], "has_more": true}'

@@ -85,6 +85,14 @@ impl Store for NamedStore {
         self.inner().touch(address, lifetime)
     }
 
+    fn get_each(&self, addresses: &[Address<'_>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        self.inner().get_each(addresses)
+    }
+
+    fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {
+        self.inner().touch_each(addresses, lifetime)
+    }
+
     fn largest_output(&self) -> u64 {
         self.inner().largest_output()
     }

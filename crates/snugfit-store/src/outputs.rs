@@ -124,26 +124,22 @@ impl<'a> Outputs<'a> {
 
     /// Keeps the outputs that a fitted request names. Those that are there already are only renewed.
     pub fn keep_named(&self, outputs: &[NamedOutput<'_>]) -> Result<(), StoreError> {
-        let (mut kept, mut has_written) = (Vec::new(), false);
+        let handles: Vec<Handle> = outputs.iter().map(|output| output.handle).collect();
+        let mut kept = Pieces::renew_found(self, &handles)?;
+        let renewed = kept.len();
         for output in outputs {
-            if !self.renew(output.handle)? {
-                let Some(text) = output.text() else { continue };
+            if !kept.contains(&output.handle)
+                && let Some(text) = output.text()
+            {
                 self.keep(output.handle, text.as_bytes())?;
-                has_written = true;
+                kept.insert(output.handle);
             }
-            kept.push(output.handle);
         }
         // A later output may have pushed out an earlier one.
-        for handle in kept.into_iter().filter(|_| has_written) {
-            if !self.renew(handle)? {
-                return Err(StoreError::Crowded);
-            }
+        if kept.len() > renewed && !kept.is_subset(&Pieces::renew_found(self, &handles)?) {
+            return Err(StoreError::Crowded);
         }
         Ok(())
-    }
-
-    fn renew(&self, handle: Handle) -> Result<bool, StoreError> {
-        Pieces::find(self, handle)?.map_or(Ok(false), |pieces| pieces.renew(self, handle))
     }
 
     /// Answers a model's call of `read_more`, whose `arguments` are a JSON object. Whatever goes wrong,

@@ -4,6 +4,7 @@
 //! pieces expire like anything else.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use snugfit::output::{Handle, Stored};
@@ -56,12 +57,37 @@ impl Pieces {
 
     /// Renews the output's life, and says whether all of it is there.
     pub fn renew(&self, outputs: &Outputs<'_>, handle: Handle) -> Result<bool, StoreError> {
-        for key in self.digests.iter().copied().map(piece_key).chain([handle.to_string()]) {
-            if !outputs.store.touch(address(outputs, &key), outputs.lifetime)? {
-                return Ok(false);
-            }
+        Ok(Self::renew_each(outputs, &[(handle, self)])? == [true])
+    }
+
+    /// Renews the outputs that are wholly there, in two calls to the store, and gives their handles.
+    pub fn renew_found(outputs: &Outputs<'_>, handles: &[Handle]) -> Result<HashSet<Handle>, StoreError> {
+        if handles.is_empty() {
+            return Ok(HashSet::new());
         }
-        Ok(true)
+        let keys: Vec<String> = handles.iter().map(Handle::to_string).collect();
+        let lists = outputs.store.get_each(&addresses(outputs, &keys))?;
+        let lists: Vec<_> = lists.into_iter().map(|list| Self::parse(&list?)).collect();
+        let found: Vec<_> =
+            handles.iter().zip(&lists).filter_map(|(&handle, list)| Some((handle, list.as_ref()?))).collect();
+        let are_whole = Self::renew_each(outputs, &found)?;
+        Ok(found
+            .iter()
+            .zip(are_whole)
+            .filter_map(|(&(handle, _), is_whole)| is_whole.then_some(handle))
+            .collect())
+    }
+
+    fn renew_each(outputs: &Outputs<'_>, lists: &[(Handle, &Self)]) -> Result<Vec<bool>, StoreError> {
+        let keys = lists.iter().flat_map(|(handle, list)| {
+            list.digests.iter().copied().map(piece_key).chain([handle.to_string()])
+        });
+        let keys: Vec<String> = keys.collect();
+        let mut found = outputs.store.touch_each(&addresses(outputs, &keys), outputs.lifetime)?.into_iter();
+        let is_whole = |(_, list): &(Handle, &Self)| {
+            found.by_ref().take(list.digests.len() + 1).filter(|is_there| !is_there).count() == 0
+        };
+        Ok(lists.iter().map(is_whole).collect())
     }
 
     fn parse(list: &[u8]) -> Option<Self> {
@@ -111,4 +137,8 @@ fn piece_key(digest: Handle) -> String {
 
 fn address<'a>(outputs: &Outputs<'a>, key: &'a str) -> Address<'a> {
     Address { tenant: outputs.tenant, kind: Kind::Output, key }
+}
+
+fn addresses<'a>(outputs: &Outputs<'a>, keys: &'a [String]) -> Vec<Address<'a>> {
+    keys.iter().map(|key| address(outputs, key)).collect()
 }

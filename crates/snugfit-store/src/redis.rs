@@ -4,7 +4,7 @@ use std::process;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use redis::{Client, Cmd, Connection, FromRedisValue, RedisError, RedisResult, cmd};
+use redis::{Client, Cmd, Connection, ConnectionLike, FromRedisValue, RedisError, RedisResult, cmd, pipe};
 
 use crate::{Address, Store, StoreError};
 
@@ -55,7 +55,31 @@ impl RedisStore {
     }
 
     fn query<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, StoreError> {
-        let run = |mut connection: Connection| Ok((command.query(&mut connection)?, connection));
+        self.connected(|connection| command.query(connection))
+    }
+
+    /// Sends all the commands before it reads any reply.
+    fn query_each<T: FromRedisValue>(
+        &self,
+        commands: impl Iterator<Item = Cmd>,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut pipeline = pipe();
+        for command in commands {
+            pipeline.add_command(command);
+        }
+        if pipeline.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The first refusal stands for all, so that its code can be read.
+        self.connected(|connection| {
+            let replies =
+                connection.req_packed_commands(&pipeline.get_packed_pipeline(), 0, pipeline.len())?;
+            replies.into_iter().map(|reply| Ok(T::from_redis_value(reply.extract_error()?)?)).collect()
+        })
+    }
+
+    fn connected<T>(&self, work: impl Fn(&mut Connection) -> RedisResult<T>) -> Result<T, StoreError> {
+        let run = |mut connection: Connection| Ok((work(&mut connection)?, connection));
         let result: RedisResult<_> = match self.idle_connection()?.map(run) {
             Some(Ok(done)) => Ok(done),
             Some(Err(late)) if RedisError::is_timeout(&late) => Err(late),
@@ -126,12 +150,28 @@ impl Store for RedisStore {
     }
 
     fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
-        self.query(cmd("GET").arg(key(address)))
+        self.query(&get(address))
     }
 
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
-        self.query(cmd("PEXPIRE").arg(key(address)).arg(millis(lifetime)))
+        self.query(&expire(address, lifetime))
     }
+
+    fn get_each(&self, addresses: &[Address<'_>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        self.query_each(addresses.iter().map(|&address| get(address)))
+    }
+
+    fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {
+        self.query_each(addresses.iter().map(|&address| expire(address, lifetime)))
+    }
+}
+
+fn get(address: Address<'_>) -> Cmd {
+    cmd("GET").arg(key(address)).take()
+}
+
+fn expire(address: Address<'_>, lifetime: Duration) -> Cmd {
+    cmd("PEXPIRE").arg(key(address)).arg(millis(lifetime)).take()
 }
 
 /// The tenant's length keeps a colon in its name from reaching another tenant's keys.

@@ -5,7 +5,7 @@ use std::time::Duration;
 /// How long an entry lives after its last use. A week lets a conversation resume after a weekend.
 pub const DEFAULT_LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
-/// Bytes that expire. Every call blocks, and is atomic. A full store may drop an entry early.
+/// Bytes that expire. Every call blocks, and is atomic for each entry. A full store may drop an entry early.
 pub trait Store: Send + Sync {
     /// Keeps `value` for `lifetime`, in place of any other at this address.
     fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError>;
@@ -15,6 +15,17 @@ pub trait Store: Send + Sync {
 
     /// Lets an entry live for `lifetime` from now, and says whether it is there.
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError>;
+
+    /// [`get`](Self::get) for each address. A fit reads every output that it names, so a remote store
+    /// should make this one round trip.
+    fn get_each(&self, addresses: &[Address<'_>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        addresses.iter().map(|&address| self.get(address)).collect()
+    }
+
+    /// [`touch`](Self::touch) for each address, likewise.
+    fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {
+        addresses.iter().map(|&address| self.touch(address, lifetime)).collect()
+    }
 
     /// The most bytes kept of one output, so that an endless one cannot push out all the others.
     fn largest_output(&self) -> u64 {

@@ -49,7 +49,10 @@ fn with_redis_entries_are_kept_apart_and_expire() {
     }
     for other in [Address { tenant: "a:b", key: "c", ..HERE }, Address { kind: Kind::Limit, ..HERE }] {
         assert_eq!((store.get(other), store.touch(other, DEFAULT_LIFETIME)), (Ok(None), Ok(false)));
+        assert_eq!(store.get_each(&[other, HERE]), Ok(vec![None, Some(Vec::new())]));
+        assert_eq!(store.touch_each(&[other, HERE], DEFAULT_LIFETIME), Ok(vec![false, true]));
     }
+    assert_eq!(store.touch_each(&[], DEFAULT_LIFETIME), Ok(Vec::new()));
     assert_eq!(store.touch(HERE, Duration::ZERO), Ok(true));
     eventually(|| store.get(HERE) == Ok(None));
 }

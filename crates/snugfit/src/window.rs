@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Body, Document, Splice};
+use crate::json::{Body, Splice};
 use crate::outline::Role;
 use crate::request::Request;
 use crate::write::without_options;

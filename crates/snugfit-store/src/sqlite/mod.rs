@@ -129,13 +129,22 @@ impl Store for SqliteStore {
     }
 
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
+        Ok(self.touch_each(&[address], lifetime)? == [true])
+    }
+
+    fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {
         const SQL: &str = "UPDATE entries SET used = ?4, expires = ?5
                            WHERE (tenant, kind, key) = (?1, ?2, ?3) AND expires > ?4";
         self.connected(|connection| {
-            let (now, kind) = (now(), address.kind.name());
-            let values =
-                params![address.tenant, kind, address.key, now, now.saturating_add(micros(lifetime))];
-            Ok(connection.execute(SQL, values)? > 0)
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let (mut update, now) = (transaction.prepare(SQL)?, now());
+            let expires = now.saturating_add(micros(lifetime));
+            let touch = |at: &Address<'_>| {
+                Ok(update.execute(params![at.tenant, at.kind.name(), at.key, now, expires])? > 0)
+            };
+            let found = addresses.iter().map(touch).collect::<rusqlite::Result<_>>()?;
+            drop(update);
+            transaction.commit().map(|()| found)
         })
     }
 

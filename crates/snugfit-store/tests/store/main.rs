@@ -3,6 +3,8 @@
 
 mod faults;
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -140,4 +142,49 @@ fn a_capped_output_or_a_page_keeps_its_handle_when_fit_cuts_it() {
             assert_eq!((fitted.outputs[0].handle, fitted.outputs[0].text()), (handle, None));
         }
     }
+}
+
+#[test]
+fn a_next_turn_asks_the_store_twice_however_many_outputs_it_names() {
+    struct Counting(SqliteStore, AtomicUsize);
+
+    impl Counting {
+        fn counted(&self) -> &SqliteStore {
+            self.1.fetch_add(1, Relaxed);
+            &self.0
+        }
+    }
+
+    impl Store for Counting {
+        fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError> {
+            self.counted().put(address, value, lifetime)
+        }
+
+        fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
+            self.counted().get(address)
+        }
+
+        fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
+            self.counted().touch(address, lifetime)
+        }
+
+        fn get_each(&self, addresses: &[Address<'_>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+            self.counted().get_each(addresses)
+        }
+
+        fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {
+            self.counted().touch_each(addresses, lifetime)
+        }
+    }
+
+    let (_directory, store) = store();
+    let (store, logs) = (Counting(store, AtomicUsize::new(0)), ["a", "b", "c"].map(|name| log(name, 4_000)));
+    let body = request(&logs.each_ref().map(String::as_str), &[tool_definition(Format::OpenAiChat)]);
+    let calls = || {
+        let (fitted, error) = Outputs::new(&store).fit(&body, &Options::with_budget(20_000)).unwrap();
+        assert_eq!((fitted.outputs.len(), error), (3, None));
+        store.1.swap(0, Relaxed)
+    };
+    assert!(calls() > 6);
+    assert_eq!(calls(), 2);
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::job::{Job, Segment, Subject};
 use super::{Outcome, Summarizer, transcript};
 use crate::cache::Key;
-use crate::json::Document;
 use crate::model::Retention;
 use crate::note::Note;
 use crate::outline::own_words;

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use crate::Invalid;
 use crate::format::scanned::{Kind, Part, Role, Source};
-use crate::json::Document;
 use crate::request::Request;
 
 pub(super) fn of(request: &Request<'_, '_>, entries: &[usize]) -> Result<String, Invalid> {
