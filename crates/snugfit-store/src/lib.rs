@@ -8,6 +8,8 @@ mod outputs;
 mod pieces;
 #[cfg(feature = "redis")]
 mod redis;
+#[cfg(any(feature = "redis", feature = "sqlite"))]
+mod seal;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod store;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use redis::{Client, Cmd, Connection, ConnectionLike, FromRedisValue, RedisError, RedisResult, cmd, pipe};
 
+use crate::seal::{sealed, unsealed};
 use crate::{Address, Store, StoreError};
 
 /// A release that changes what the values mean takes the next number, so old and new can share a server.
@@ -146,11 +147,12 @@ impl RedisStore {
 
 impl Store for RedisStore {
     fn put(&self, address: Address<'_>, value: &[u8], lifetime: Duration) -> Result<(), StoreError> {
+        let value = sealed(address, value);
         self.query(cmd("SET").arg(key(address)).arg(value).arg("PX").arg(millis(lifetime)))
     }
 
     fn get(&self, address: Address<'_>) -> Result<Option<Vec<u8>>, StoreError> {
-        self.query(&get(address))
+        unsealed(self, address, self.query(&get(address))?)
     }
 
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
@@ -158,7 +160,8 @@ impl Store for RedisStore {
     }
 
     fn get_each(&self, addresses: &[Address<'_>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
-        self.query_each(addresses.iter().map(|&address| get(address)))
+        let stored = self.query_each(addresses.iter().map(|&address| get(address)))?;
+        addresses.iter().zip(stored).map(|(&address, stored)| unsealed(self, address, stored)).collect()
     }
 
     fn touch_each(&self, addresses: &[Address<'_>], lifetime: Duration) -> Result<Vec<bool>, StoreError> {

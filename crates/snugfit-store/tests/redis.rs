@@ -59,6 +59,22 @@ fn with_redis_entries_are_kept_apart_and_expire() {
 
 #[test]
 #[ignore = "needs redis-server"]
+fn with_redis_a_damaged_entry_is_gone() {
+    let server = RedisServer::start();
+    let store = RedisStore::at(&server.url()).unwrap();
+    let mut other = redis::Client::open(server.url()).unwrap();
+    let mut put_and_damage = || {
+        store.put(HERE, b"412 rows", DEFAULT_LIFETIME).unwrap();
+        redis::cmd("SETRANGE").arg(("snugfit:1:summary:1:a:b:c", 0, "9")).exec(&mut other).unwrap();
+    };
+    put_and_damage();
+    assert_eq!(store.get(HERE), Ok(None));
+    put_and_damage();
+    assert_eq!(store.get_each(&[HERE]), Ok(vec![None]));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
 fn with_redis_threads_share_outputs_of_several_pieces() {
     let server = RedisServer::start();
     let [writer, reader] = [(); 2].map(|()| NamedStore::new(Path::new(&server.url())).unwrap());

@@ -2,7 +2,6 @@
 
 mod file;
 mod link;
-mod seal;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -11,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use self::link::Link;
-use self::seal::{sealed, unsealed};
+use crate::seal::{sealed, unsealed};
 use crate::{Address, NamedStore, Store, StoreError};
 
 /// A store in an SQLite file, which any number of threads and processes may share.
@@ -119,13 +118,7 @@ impl Store for SqliteStore {
             let values = params![address.tenant, address.kind.name(), address.key, now()];
             connection.query_row(SQL, values, |row| row.get(0)).optional()
         })?;
-        let Some(stored) = stored else { return Ok(None) };
-        let value = unsealed(address, stored);
-        if value.is_none() {
-            // Or else it would be renewed for ever, and never written again.
-            self.touch(address, Duration::ZERO)?;
-        }
-        Ok(value)
+        unsealed(self, address, stored)
     }
 
     fn touch(&self, address: Address<'_>, lifetime: Duration) -> Result<bool, StoreError> {
