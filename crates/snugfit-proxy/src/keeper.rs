@@ -81,12 +81,14 @@ impl Keeper {
 
     /// Waits for work on the store that has begun. Late work still runs to its end.
     pub async fn wait<T>(&self, work: JoinHandle<Result<T, StoreError>>) -> Option<T> {
-        self.fail(&match timeout(self.deadline, work).await {
+        match timeout(self.deadline, work).await {
             Ok(Ok(Ok(value))) => return Some(value),
-            Ok(Ok(Err(error))) => error.to_string(),
-            Ok(Err(panic)) => panic.to_string(),
-            Err(_) => self.lateness(),
-        });
+            // One call asked too much of a store that works, and the others should go on using it.
+            Ok(Ok(Err(crowded @ StoreError::Crowded))) => self.tell(&crowded.to_string()),
+            Ok(Ok(Err(error))) => self.fail(&error.to_string()),
+            Ok(Err(panic)) => self.fail(&panic.to_string()),
+            Err(_) => self.fail(&self.lateness()),
+        }
         None
     }
 
@@ -95,10 +97,14 @@ impl Keeper {
     }
 
     fn fail(&self, why: &str) {
+        self.health().failed = Some(Instant::now());
+        self.tell(why);
+    }
+
+    fn tell(&self, why: &str) {
         let mut health = self.health();
-        health.failed = Some(Instant::now());
         if !is_within(health.told, NOTICE) {
-            health.told = health.failed;
+            health.told = Some(Instant::now());
             drop(health);
             (self.warn)(why);
         }
@@ -106,5 +112,21 @@ impl Keeper {
 
     fn health(&self) -> MutexGuard<'_, Health> {
         self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_that_crowds_the_store_does_not_keep_others_from_it() {
+        let (warn, warnings) = std::sync::mpsc::channel();
+        let store = Arc::new(StoreError::Crowded);
+        let keeper =
+            Keeper::new(store, Duration::from_secs(60), move |why| warn.send(why.to_owned()).unwrap());
+        assert_eq!(keeper.run(|_| Err::<(), _>(StoreError::Crowded)).await, None);
+        assert_eq!((keeper.run(|_| Ok(7)).await, keeper.is_down()), (Some(7), false));
+        assert_eq!(warnings.try_iter().collect::<Vec<_>>(), [StoreError::Crowded.to_string()]);
     }
 }
