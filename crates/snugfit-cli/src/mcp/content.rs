@@ -77,12 +77,11 @@ impl<'a> Output<'a> {
 pub(super) fn signs_of_a_cut(result: Raw, arguments: Option<&str>) -> Vec<String> {
     let result = result.members();
     let blocks = result.get("content").and_then(Raw::elements).unwrap_or_default();
-    let texts: Vec<_> = blocks.into_iter().filter_map(|block| text_holder(block)?.text("text")).collect();
-    let signs = incomplete_input(&texts.join("\n"), arguments, None);
-    match result.present("structuredContent") {
-        Some(value) if signs.is_empty() => incomplete_input(value.json(), arguments, None),
-        _ => signs,
-    }
+    let texts = blocks.into_iter().filter_map(|block| text_holder(block)?.text("text"));
+    let structured = result.present("structuredContent").into_iter().map(|value| value.json().to_owned());
+    // Each is read alone, since the lines of several blocks are not one table's rows.
+    let mut signs = texts.chain(structured).map(|text| incomplete_input(&text, arguments, None));
+    signs.find(|signs| !signs.is_empty()).unwrap_or_default()
 }
 
 fn text_holder(block: Raw<'_>) -> Option<Members<'_>> {

@@ -87,6 +87,8 @@ fn a_result_that_arrives_cut_is_logged_once() {
         let lines = [response(1, &result), listing].map(|message| format!("{message}\n"));
         lines.iter().flat_map(|line| bench.relay.handle_server(line.as_bytes()).to_log).collect::<Vec<_>>()
     };
+    let two_rows = json!({"content": vec![text("{\n  \"id\": 7\n}"); 2]});
+    assert_eq!(logged(json!({"limit": 6}), two_rows), [""; 0]);
     let rows = json!({"content": [text("[1, 2, 3]")]});
     assert_eq!(
         logged(json!({"limit": 3}), rows.clone()),
