@@ -50,7 +50,7 @@ pub(crate) struct BudgetFlags {
     /// The most input tokens allowed [default: the window, less room for the reply]
     #[arg(long, value_name = "N")]
     budget: Option<u64>,
-    /// The context window, for input and reply together [default: the model's]
+    /// The context window, for input and reply together [default: the server's, or the model's]
     #[arg(long, value_name = "N")]
     window: Option<u64>,
     /// The most bytes in the body [default: the provider's limit]
@@ -77,7 +77,7 @@ impl BudgetFlags {
 /// What is expected of tool results, and which findings are failures.
 #[derive(clap::Args)]
 pub(crate) struct FindingFlags {
-    /// Reject a request that has a finding of these kinds
+    /// Fail on a request that has a finding of these kinds
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = finding_parser())]
     fail_on: Vec<FindingKind>,
     /// Expect N rows from the call with this id, or from the tool with this name
@@ -92,7 +92,7 @@ impl FindingFlags {
 }
 
 fn finding_parser() -> impl TypedValueParser<Value = FindingKind> {
-    PossibleValuesParser::new(FindingKind::ALL.iter().map(|kind| kind.name()))
+    PossibleValuesParser::new(FindingKind::stoppable().map(FindingKind::name))
         .try_map(|name| serde_json::from_value::<FindingKind>(name.into()))
 }
 

@@ -19,8 +19,8 @@ pub(crate) struct Budget {
     pub source: BudgetSource,
     bytes: Option<u64>,
     images: Option<u64>,
-    /// Whether the request is held to it, or only measured against it.
-    is_enforced: bool,
+    /// Whether the request is held to `tokens`, or only measured against them.
+    pub is_enforced: bool,
 }
 
 impl Budget {
@@ -34,24 +34,24 @@ impl Budget {
             stated => Some(stated?),
         };
         let (tokens, source) = lowered(stated, head, conditions).unwrap_or((0, BudgetSource::Unknown));
-        let is_left_to_provider = conditions.is_managed && options.budget.is_none();
-        let is_enforced = source != BudgetSource::Unknown && !conditions.never_cuts && !is_left_to_provider;
-        let (bytes, images) = provider_limits(head).unzip();
+        let is_left_to_provider = conditions.managed_by.is_some() && options.budget.is_none();
+        let is_enforced =
+            source != BudgetSource::Unknown && !conditions.only_observes && !is_left_to_provider;
+        let (bytes, images) = provider_limits(head).filter(|_| is_enforced).unzip();
+        let given = |limit: Option<u64>| limit.filter(|_| !conditions.only_observes);
         Ok(Self {
             tokens,
             source,
-            bytes: options.max_bytes.or(bytes),
-            images: options.max_images.or(images),
+            bytes: given(options.max_bytes).or(bytes),
+            images: given(options.max_images).or(images),
             is_enforced,
         })
     }
 
     pub fn weight(self) -> Weight {
-        let bounded = |limit: Option<u64>| {
-            limit.filter(|_| self.is_enforced).map_or(Weight::ENDLESS, |limit| limit.min(Weight::ENDLESS))
-        };
+        let bounded = |limit: Option<u64>| limit.map_or(Weight::ENDLESS, |limit| limit.min(Weight::ENDLESS));
         Weight {
-            tokens: bounded(Some(self.tokens)),
+            tokens: bounded(self.is_enforced.then_some(self.tokens)),
             bytes: bounded(self.bytes),
             images: bounded(self.images),
         }

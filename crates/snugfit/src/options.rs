@@ -78,6 +78,7 @@ impl Options {
             let why = format!("there is no position {pin} in a history of {entries}; positions count from 0");
             return Err(fault(why).within("pin"));
         }
+        self.check_fail_on().map_err(|error| error.within("fail_on"))?;
         let policy = &self.policy;
         let shares = [
             ("result_share", policy.result_share),
@@ -87,6 +88,13 @@ impl Options {
         ];
         match shares.into_iter().find(|(_, share)| !(0.0..=1.0).contains(share)) {
             Some((name, _)) => Err(fault(format!("expected {SHARE}")).within(name)),
+            None => Ok(()),
+        }
+    }
+
+    fn check_fail_on(&self) -> Result<(), Invalid> {
+        match self.fail_on.iter().find(|&&kind| !FindingKind::stoppable().any(|other| other == kind)) {
+            Some(kind) => Err(fault(format!("only a reply shows {kind}; expected {}", stoppable_kinds()))),
             None => Ok(()),
         }
     }
@@ -124,8 +132,8 @@ impl Options {
                 self.expected_totals = read(value, "an object of row counts, by call id or tool name")?;
             }
             "fail_on" => {
-                let kinds: Vec<_> = FindingKind::ALL.iter().map(|kind| kind.name()).collect();
-                self.fail_on = read(value, &format!("an array with any of {}", kinds.join(", ")))?;
+                self.fail_on = read(value, &stoppable_kinds())?;
+                self.check_fail_on()?;
             }
             "stop_after" => self.policy.stop_after = read(value, "cap, passages, history or user_input")?,
             "result_share" => self.policy.result_share = read(value, SHARE)?,
@@ -185,6 +193,11 @@ fn passage(value: Json<'_>) -> Result<Passage, Invalid> {
 
 fn read<T: DeserializeOwned>(value: Json<'_>, expected: &str) -> Result<T, Invalid> {
     serde_json::from_str(value.raw()).map_err(|_| fault(format!("expected {expected}")))
+}
+
+fn stoppable_kinds() -> String {
+    let kinds: Vec<_> = FindingKind::stoppable().map(FindingKind::name).collect();
+    format!("an array with any of {}", kinds.join(", "))
 }
 
 fn fault(why: impl Into<String>) -> Invalid {

@@ -148,17 +148,18 @@ impl TokenCount for Entry {
 }
 
 fn entry(request: &Request<'_, '_>, index: usize) -> Result<Entry, Invalid> {
-    let item = &request.outline.items[index];
+    let item = request.outline.alone(index);
     let document = request.body.document(index)?;
     let given = document.root().get("token_count").present().map(|count| {
         let at = format!("{}.token_count", request.outline.place(index));
         count.as_u64().ok_or_else(|| Invalid::shape(at, "expected a whole number that is not negative"))
     });
+    let counted = item.weight.tokens + item.reasoning.weight.tokens + item.reminder.at_most;
     Ok(Entry {
         index,
         is_system: item.role == Role::Instruction,
         is_tool_result: item.role != Role::Assistant && !item.results.is_empty(),
-        tokens: given.transpose()?.unwrap_or(item.weight.tokens + item.reasoning.weight.tokens),
+        tokens: given.transpose()?.unwrap_or(counted),
     })
 }
 

@@ -18,8 +18,8 @@ use crate::json::Body;
 use crate::reply::Reader;
 use crate::request::Request;
 use crate::{
-    BudgetSource, Delta, Error, Finding, FindingKind, Fitted, Fitting, Format, Invalid, InvalidKind, Options,
-    Place, Progress, Report, Summarizer, SummaryRequest,
+    Delta, Error, Finding, FindingKind, Fitted, Fitting, Format, Invalid, InvalidKind, Options, Progress,
+    Report, Summarizer, SummaryRequest,
 };
 
 /// How an [`Exchange`] treats its request.
@@ -108,9 +108,6 @@ impl Exchange {
         setting.options.format = Some(route.format);
         setting.options.model = setting.options.model.or(fields.model.clone()).or(route.model);
         setting.options.strict |= setting.is_signed;
-        if setting.observe {
-            setting.options.fail_on.clear();
-        }
 
         Self {
             format: route.format,
@@ -180,7 +177,6 @@ impl Exchange {
             fitted.delta = Delta::Other;
         }
         let report = &mut fitted.report;
-        report.findings.extend(self.why_uncut(report, &facts));
         self.disclose(report);
         self.attempt = Some(Attempt {
             report: report.clone(),
@@ -289,8 +285,8 @@ impl Exchange {
             ceiling: self.lesson.ceiling.into_iter().chain(self.trial.ceiling).min(),
             percent: self.lesson.percent,
             may_lack_window: true,
-            never_cuts: self.setting.observe,
-            is_managed: self.managed_by().is_some(),
+            only_observes: self.setting.observe,
+            managed_by: self.managed_by(),
             stale_thinking: if may_edit { self.lesson.stale_thinking.clone() } else { Vec::new() },
             provider_drops_thinking: self.format == Format::Anthropic
                 && self.fields.takes_binding
@@ -303,29 +299,6 @@ impl Exchange {
     fn must_stop_for(&self, error: &Error) -> bool {
         let is_unreadable = matches!(error, Error::Invalid(invalid) if matches!(invalid.kind, InvalidKind::Syntax | InvalidKind::Shape | InvalidKind::Limit | InvalidKind::NoRoom));
         self.fields.has_options || !(is_unreadable || self.setting.observe)
-    }
-
-    /// A finding for a request that goes out with no budget, or over it.
-    fn why_uncut(&self, report: &Report, facts: &Facts) -> Option<Finding> {
-        let (kind, field, why) = match self.managed_by() {
-            _ if report.budget_from == BudgetSource::Unknown => (
-                FindingKind::UnknownWindow,
-                "model",
-                "the model's window is not known, so the request was sent as it is",
-            ),
-            _ if report.at_most <= report.budget => return None,
-            Some(field) if !self.setting.observe => (
-                FindingKind::OverBudget,
-                field,
-                "the request asks the provider to manage its context, so it was not cut",
-            ),
-            _ => (
-                FindingKind::OverBudget,
-                facts.history_field(),
-                "snugfit only observes, so the request was not cut",
-            ),
-        };
-        Some(Finding { kind, at: Place::field(field), why: why.into() })
     }
 
     fn disclose(&self, report: &mut Report) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{ExplainedEntry, Snapshot};
-use crate::outline::{Item, Outline, Role};
+use crate::outline::{Item, Outline, Reach, Role};
 use crate::report::named_enum;
 use crate::request::Request;
 use crate::{ChangeKind, Report, Status};
@@ -88,8 +88,9 @@ impl<'r> Reasons<'r> {
     }
 
     pub fn entry(&self, index: usize, before: Snapshot) -> ExplainedEntry {
-        let item = &self.outline.items[index];
+        let item = self.outline.alone(index);
         let why_kept = match Some(index) {
+            _ if self.outline.items[index].reach == Reach::Unread => "a compaction stands in for it",
             _ if item.role == Role::Instruction => "instructions are never cut",
             _ if self.pins.contains(&index) => "it is pinned",
             index if index == self.latest => "it is the latest user message",

@@ -23,7 +23,8 @@ impl Snapshot {
     pub(super) fn of(request: &Request<'_, '_>, index: usize) -> Result<Self, Invalid> {
         let document = request.body.document(index)?;
         let message = request.outline.head.format.wire().message(document.root())?;
-        Ok(Self { tokens: request.outline.items[index].tokens(), excerpt: excerpt(&text_of(&message.parts)) })
+        let tokens = request.outline.items[index].tokens() + request.outline.reminder_cost(index).tokens;
+        Ok(Self { tokens, excerpt: excerpt(&text_of(&message.parts)) })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::budget::Budget;
 use crate::outline::{Head, Outline};
 use crate::request::Request;
-use crate::{BudgetSource, Options};
+use crate::{BudgetSource, Finding, FindingKind, Options, Place};
 
 /// What is known of the server, beyond the caller's options. By default, nothing.
 #[derive(Clone, Debug, Default)]
@@ -18,9 +18,10 @@ pub(crate) struct Conditions {
     pub percent: Option<u64>,
     /// Whether an unknown window means no budget, rather than an error.
     pub may_lack_window: bool,
-    pub never_cuts: bool,
-    /// Whether the provider manages the context. Only a budget that the caller gave is then enforced.
-    pub is_managed: bool,
+    /// Whether the request is only measured, and never cut or rejected.
+    pub only_observes: bool,
+    /// The field that asks the provider to manage the context. Only the caller's own limits then hold.
+    pub managed_by: Option<&'static str>,
     /// Thinking goes, up to the newest that has one of these digests.
     pub stale_thinking: Vec<u64>,
     /// Whether the provider can be asked to drop stale thinking itself.
@@ -33,6 +34,29 @@ impl Conditions {
         let is_stale = |thinking: u64| self.stale_thinking.contains(&thinking);
         let items = if self.stale_thinking.is_empty() { &[] } else { &outline.items[..] };
         items.iter().rposition(|item| item.thinking.is_some_and(is_stale)).map_or(0, |index| index + 1)
+    }
+
+    /// A finding for a request of `at_most` tokens that goes out with no budget, or over it.
+    pub fn why_unlimited(&self, head: &Head, budget: Budget, at_most: u64) -> Option<Finding> {
+        let (kind, field, why) = match self.managed_by {
+            _ if budget.source == BudgetSource::Unknown => (
+                FindingKind::UnknownWindow,
+                "model",
+                "the model's window is not known, so there is no budget",
+            ),
+            _ if budget.is_enforced || at_most <= budget.tokens => return None,
+            Some(field) if !self.only_observes => (
+                FindingKind::OverBudget,
+                field,
+                "the request asks the provider to manage its context, so it is not held to the budget",
+            ),
+            _ => (
+                FindingKind::OverBudget,
+                head.format.wire().history_field(),
+                "snugfit only observes, so the request was not cut",
+            ),
+        };
+        Some(Finding { kind, at: Place::field(field), why: why.into() })
     }
 }
 

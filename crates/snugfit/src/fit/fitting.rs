@@ -78,7 +78,9 @@ impl Fitting {
                 }
                 Ok(Climb::Wants(job)) => self.job = Some(job),
                 // Markers without handles are shorter, which may be just enough.
-                Err(Error::Overflow(_)) if request.outline.head.names_handles => self.forgo_handles(),
+                Err(Error::Overflow(_)) if request.outline.head.names_handles && !request.options.strict => {
+                    self.forgo_handles()
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -63,7 +63,7 @@ pub(super) fn climb<'a>(
     const ATTEMPTS: usize = 4;
 
     let mut ladder = Ladder::new(request, conditions, summaries)?;
-    let fail_on = &request.options.fail_on;
+    let fail_on = if conditions.only_observes { &[] } else { &request.options.fail_on[..] };
     let is_fatal = |findings: &[Finding]| findings.iter().any(|finding| fail_on.contains(&finding.kind));
     if is_fatal(&ladder.findings) {
         return Err(Rejection::new(ladder.report_uncut(Status::Rejected), fail_on).into());
@@ -115,19 +115,15 @@ impl<'r, 'a> Ladder<'r, 'a> {
         options.check(outline.items.len())?;
         let mut steps = Steps::new(outline, options);
         let summaries = summaries.map(|(summarizer, outcomes)| {
-            let slot = summarizer.slot(budget.tokens, options.policy.summary_tokens);
+            let slot = summarizer.slot(budget.weight().tokens, options.policy.summary_tokens);
             Summaries { request, summarizer, outcomes, slot, findings: Vec::new() }
         });
-        Ok(Self {
-            request,
-            conditions,
-            budget,
-            findings: findings(outline, &mut steps, options),
-            steps,
-            passages: Ranking::new(options.passages.as_deref().unwrap_or_default(), &outline.head.pricer),
-            arrived: outline.tally(),
-            summaries,
-        })
+        let passages = Ranking::new(options.passages.as_deref().unwrap_or_default(), &outline.head.pricer);
+        let arrived = outline.tally();
+        let mut findings = findings(outline, &mut steps, options);
+        let at_most = arrived.weight.tokens + passages.cost().weight.tokens;
+        findings.extend(conditions.why_unlimited(&outline.head, budget, at_most));
+        Ok(Self { request, conditions, budget, steps, passages, arrived, summaries, findings })
     }
 
     fn attempt(&mut self, allowed: Weight) -> Result<Fitted<'a>, Stop> {
@@ -297,9 +293,7 @@ impl<'r, 'a> Ladder<'r, 'a> {
     fn refuse(mut self, needed: Weight) -> Error {
         let report = self.report_uncut(Status::Overflow);
         let Request { outline, options, .. } = self.request;
-        let lasting = self.may(Rung::History).then(|| self.steps.lasting(outline));
-        let breakdown =
-            breakdown::explain(outline, lasting.as_deref(), options, &report, needed, self.budget);
+        let breakdown = breakdown::explain(outline, &self.steps, options, &report, needed, self.budget);
         Box::new(ContextOverflow { report, breakdown }).into()
     }
 }

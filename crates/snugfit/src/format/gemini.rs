@@ -62,7 +62,8 @@ impl Wire for Gemini {
     }
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
-        let is_part = || entry.members().any(|(name, value)| name.text() != "role" && !value.is_null());
+        let is_about_entry = |name: Json<'_>| matches!(&*name.text(), "role" | "token_count");
+        let is_part = || entry.members().any(|(name, value)| !is_about_entry(name) && !value.is_null());
         if !entry.is_object() || (!entry.has("parts") && is_part()) {
             const WHY: &str = "expected a content object with `role` and `parts`, as the API takes it; \
                 a bare string or part is a shorthand of Google's SDKs";

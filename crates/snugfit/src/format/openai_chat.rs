@@ -33,7 +33,8 @@ impl Wire for OpenAiChat {
         if role == Role::Assistant {
             parts.extend(reasoning(entry));
             parts.extend(entry.get("refusal").present().map(|text| Part::new(text, Kind::Unknown)));
-            parts.extend(entry.get("audio").present().map(|stored| Part::new(stored, Kind::Reference)));
+            let audio = entry.get("audio").present();
+            parts.extend(audio.map(|stored| Part::new(stored, Kind::Reference { may_be_call: false })));
             parts.extend(list(entry, "tool_calls")?.map(|node| call(node, node.get("id"))));
             parts.extend(entry.get("function_call").present().map(|node| call(node, node.get("name"))));
         }
@@ -48,14 +49,21 @@ pub(super) fn call<'a>(node: Json<'a>, id: Json<'a>) -> Part<'a> {
 
 /// Compatible servers add reasoning under several names, and some require it back.
 fn reasoning(entry: Json<'_>) -> Vec<Part<'_>> {
-    let details = entry.get("reasoning_details").elements().map(|detail| {
+    const SEPARATOR_BYTES: usize = 2;
+    let (mut parts, mut told_bytes) = (Vec::new(), 0);
+    for detail in entry.get("reasoning_details").one_or_many() {
+        let text = detail.get("text").or(detail.get("summary"));
         let hidden = detail.get("signature").or(detail.get("data"));
-        Part::new(detail, Kind::attached_reasoning(detail.get("text").or(detail.get("summary")), hidden))
-    });
-    let mut parts: Vec<_> = details.collect();
-    // Beside the details, the text only repeats them.
-    let text =
-        entry.get("reasoning_content").or(entry.get("reasoning")).present().filter(|_| parts.is_empty());
+        let is_known = text.is_string() || (text.is_null() && hidden.is_string());
+        told_bytes += text.text().len() + SEPARATOR_BYTES;
+        parts.push(Part::new(
+            detail,
+            if is_known { Kind::attached_reasoning(text, hidden) } else { Kind::Unknown },
+        ));
+    }
+    // Beside details that are as long, the text only repeats them.
+    let text = entry.get("reasoning_content").or(entry.get("reasoning")).present();
+    let text = text.filter(|text| parts.is_empty() || text.text_or_raw().len() > told_bytes);
     parts.extend(text.map(|text| Part::new(text, Kind::attached_reasoning(text, Json::default()))));
     let signatures = entry.get("tool_calls").elements().filter_map(|call| {
         let hidden = call.get("extra_content").get("google").get("thought_signature").present()?;

@@ -43,7 +43,9 @@ impl Wire for OpenAiResponses {
         }
         expect(item.is_object(), "an item object", item)?;
         let (role, kind) = match &*item.get("type").text() {
-            "" if item.has("id") && !item.has("role") => (Role::Assistant, Kind::Reference),
+            "" if item.has("id") && !item.has("role") => {
+                (Role::Assistant, Kind::Reference { may_be_call: true })
+            }
             "" | "message" => {
                 return Ok(Message::new(
                     scanned::role(item)?,
@@ -51,7 +53,7 @@ impl Wire for OpenAiResponses {
                     parts(item, "content", openai::part)?,
                 ));
             }
-            "item_reference" => (Role::Assistant, Kind::Reference),
+            "item_reference" => (Role::Assistant, Kind::Reference { may_be_call: true }),
             "additional_tools" => (Role::Instruction, Kind::Tools(tools(item)?)),
             "reasoning" => (Role::Assistant, reasoning(item)),
             "compaction" | "compaction_trigger" | "configuration_update" | "mcp_list_tools" => {

@@ -67,7 +67,9 @@ pub(crate) enum Kind<'a> {
     /// A search result. Those in one message are ranked by their order.
     Passage,
     /// Stands for an entry that the provider has stored.
-    Reference,
+    Reference {
+        may_be_call: bool,
+    },
     /// A cache marker that is a part of its own.
     CacheBoundary,
     /// Anything else. It is passed through, at a cautious cost.

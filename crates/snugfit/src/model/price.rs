@@ -173,7 +173,9 @@ impl Pricer {
             Kind::Reasoning(reasoning) => self.framing().reasoning(self, reasoning),
             Kind::Tools(tools) => self.framing().added_tools(self, tools),
             Kind::State { loads } if !loads.is_empty() => loads.iter().map(|&name| self.loaded(name)).sum(),
-            Kind::State { .. } | Kind::Reference | Kind::Passage | Kind::Unknown => self.opaque(part.node),
+            Kind::State { .. } | Kind::Reference { .. } | Kind::Passage | Kind::Unknown => {
+                self.opaque(part.node)
+            }
         }
     }
 

@@ -90,10 +90,10 @@ impl Item {
     fn priced(entry: Json<'_>, message: &Message<'_>, key: Key, candidates: Candidates, head: &Head) -> Self {
         let wire = head.format.wire();
         let in_results = message.results().flat_map(|result| &result.parts);
-        // Open models are served in Claude's format by servers that read every entry.
-        let may_be_claude = matches!(head.pricer.model.family, Family::Claude | Family::Other);
+        // Other models are served in Claude's format by servers that read every entry.
+        let is_claude = head.pricer.model.family == Family::Claude;
         let mut item = Self {
-            reach: if may_be_claude { wire.reach(entry) } else { Reach::Lasting },
+            reach: if is_claude { wire.reach(entry) } else { Reach::Lasting },
             // The entry and its comma.
             weight: Weight { bytes: entry.raw().len() as u64 + 1, ..Weight::default() },
             reasoning_kind: reasoning_kind(message),
@@ -229,8 +229,9 @@ impl Item {
         self.has_cache_marker |= part.cache_marker.is_some();
         match &part.kind {
             Kind::State { .. } | Kind::Tools(_) => self.has_state = true,
-            Kind::Reference => {
-                (self.has_unmeasured, self.is_reference) = (true, self.role == Role::Assistant)
+            Kind::Reference { may_be_call } => {
+                self.has_unmeasured = true;
+                self.is_reference |= may_be_call;
             }
             Kind::Media(media) => self.has_unmeasured |= matches!(media.source, Source::Elsewhere),
             _ => {}

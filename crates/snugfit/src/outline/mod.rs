@@ -27,6 +27,10 @@ pub(crate) struct Outline {
     pub other_bytes: u64,
     /// The tokens of the reminders in force after each item. Empty if the history has none.
     reminders: Vec<u64>,
+    /// The reminders before this item have lapsed.
+    lapsed_before: usize,
+    /// The items before the last compaction, as they would be read without it.
+    compacted: Vec<Arc<Item>>,
 }
 
 impl Outline {
@@ -210,9 +214,9 @@ impl Item {
         Cost { tokens: self.tokens(), weight: self.weight }
     }
 
-    /// The estimate for the whole entry.
+    /// The estimate for the whole entry, unless it is a reminder.
     pub fn tokens(&self) -> u64 {
-        self.blocks.total() + self.reasoning.tokens + self.reminder.tokens
+        self.blocks.total() + self.reasoning.tokens
     }
 }
 

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::{Head, Item, Outline, Reach, Role};
-use crate::size::{Size, Weight};
+use crate::size::{Cost, Size, Weight};
 
 impl Outline {
     pub fn new(head: Arc<Head>, mut items: Vec<Arc<Item>>, other_bytes: u64) -> Self {
         // The conversation then starts at the compaction, so that the note goes where it is read.
         let start = items.iter().rposition(|item| item.reach == Reach::Compaction).unwrap_or(0);
+        let compacted = items[..start].to_vec();
         for item in items[..start].iter_mut().filter(|item| item.role != Role::Instruction) {
             *item = Arc::new(item.unread());
         }
@@ -20,7 +21,18 @@ impl Outline {
                 in_force.at_most
             }));
         }
-        Self { head, items, other_bytes, reminders }
+        let lapsed_before = items.iter().rposition(|item| item.role == Role::User).unwrap_or(0);
+        Self { head, items, other_bytes, reminders, lapsed_before, compacted }
+    }
+
+    /// An item as it is by itself, whatever follows it.
+    pub fn alone(&self, index: usize) -> &Item {
+        self.compacted.get(index).unwrap_or(&self.items[index])
+    }
+
+    /// What an item adds as a reminder that is still in force.
+    pub fn reminder_cost(&self, index: usize) -> Cost {
+        Cost::new(if index < self.lapsed_before { Size::default() } else { self.items[index].reminder }, 0)
     }
 
     /// The tokens of the reminders in force in a history of the items before `end`.

@@ -15,7 +15,7 @@ mod steps;
 use std::sync::Arc;
 
 pub(crate) use self::replay::plan;
-pub(crate) use self::steps::Steps;
+pub(crate) use self::steps::{InputCuts, Steps};
 
 use crate::outline::{Outline, ReasoningKind, Role};
 use crate::size::Weight;

@@ -49,6 +49,13 @@ pub(super) enum Hold {
     Pinned,
 }
 
+/// Which of the user's messages may be shortened.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct InputCuts {
+    pub task: bool,
+    pub latest: bool,
+}
+
 pub(crate) struct Steps {
     pub(super) steps: Vec<Step>,
     /// The first user message.
@@ -107,8 +114,8 @@ impl Steps {
             || self.first_held.is_some_and(|held| held < number)
     }
 
-    /// What no cut of the history takes from each item.
-    pub fn lasting(&self, outline: &Outline) -> Vec<Cost> {
+    /// What stays of each item once the history is cut, and the user's input as far as `cuts` goes.
+    pub fn lasting(&self, outline: &Outline, cuts: InputCuts) -> Vec<Cost> {
         let (newest, request) = (self.steps.len() - 1, self.latest_request());
         let held_group = request.and_then(|index| {
             let number = self.steps.partition_point(|step| step.items.end <= index);
@@ -121,10 +128,15 @@ impl Steps {
             lasting.extend(step.items.clone().map(|index| {
                 let item = &outline.items[index];
                 let results = item.cuttable_results().map(|(_, result)| result.cost).sum();
+                let is_cut = match Some(index) {
+                    index if index == request => cuts.latest,
+                    index => index == self.task && cuts.task,
+                };
+                let input = if is_cut { item.input() } else { Cost::default() };
                 match step.hold {
                     Hold::Pinned => item.cost(),
                     _ if stays || request == Some(index) || self.outlives_step(index, item) => {
-                        item.cost() - results
+                        item.cost() - results - input
                     }
                     _ => Cost::default(),
                 }

@@ -167,7 +167,7 @@ named_enum! {
         IncompleteInput = "incomplete_input",
         /// A summary failed, timed out, was empty or ran long, so the request has none there.
         SummaryFailed = "summary_failed",
-        /// The model's window is not known, so an exchange sent the request as it was.
+        /// The model's window is not known, so an exchange has no budget for the request.
         UnknownWindow = "unknown_window",
         /// An exchange sent the request over its budget, since it only observes or the provider manages the context.
         OverBudget = "over_budget",
@@ -179,6 +179,15 @@ named_enum! {
         TruncatedUpstream = "truncated_upstream",
         /// The reply stopped because the window was full.
         ReplyCutAtWindow = "reply_cut_at_window",
+    }
+}
+
+impl FindingKind {
+    /// The kinds that are known before a request is sent, and so can be in
+    /// [`Options::fail_on`](crate::Options::fail_on).
+    pub fn stoppable() -> impl Iterator<Item = Self> {
+        let from_reply = [Self::RefusedUpstream, Self::TruncatedUpstream, Self::ReplyCutAtWindow];
+        Self::ALL.iter().copied().filter(move |kind| !from_reply.contains(kind))
     }
 }
 

@@ -41,7 +41,11 @@ fn write_part(text: &mut String, speaker: &str, part: &Part<'_>) {
             _ => writeln!(text, "{speaker}: ({})", media.kind.noun()),
         },
         Kind::Passage | Kind::Unknown => writeln!(text, "{speaker}: {}", part.node.raw()),
-        Kind::Reasoning(_) | Kind::State { .. } | Kind::Tools(_) | Kind::Reference | Kind::CacheBoundary => {
+        Kind::Reasoning(_)
+        | Kind::State { .. }
+        | Kind::Tools(_)
+        | Kind::Reference { .. }
+        | Kind::CacheBoundary => {
             return;
         }
     };

@@ -139,6 +139,46 @@ fn a_managed_context_is_left_to_the_provider_until_that_fails() {
 }
 
 #[test]
+fn a_request_that_would_go_unlimited_is_rejected_on_demand_unless_only_observed() {
+    let mut managed = chat("gpt-4", 100);
+    managed["transforms"] = json!(["middle-out"]);
+    for (mut body, kind) in [(chat("house-model", 1), "unknown_window"), (managed, "over_budget")] {
+        body["snugfit"] = json!({"fail_on": [kind]});
+        let Err(Error::Rejected(rejection)) = Host::default().call(CHAT, &body, |_| panic!("it was sent"))
+        else {
+            panic!("it was not rejected")
+        };
+        assert_eq!(rejection.fatal[0].kind.name(), kind);
+        let observer = Host { setting: Setting { observe: true, ..Setting::default() }, ..Host::default() };
+        assert_eq!(observer.call(CHAT, &body, |sent| success(tokens(sent))).unwrap().status, 200);
+    }
+}
+
+#[test]
+fn a_finding_that_only_a_reply_shows_cannot_be_fatal() {
+    let mut body = chat("gpt-4", 1);
+    body["snugfit"] = json!({"fail_on": ["truncated_upstream"]});
+    let Err(Error::Invalid(invalid)) = Host::default().call(CHAT, &body, |_| panic!("it was sent")) else {
+        panic!("it was accepted")
+    };
+    assert_eq!(invalid.at, "snugfit.fail_on");
+    assert!(invalid.why.starts_with("only a reply shows truncated_upstream"), "{invalid}");
+}
+
+#[test]
+fn a_limit_on_bytes_that_the_caller_set_holds_with_no_window() {
+    let mut body = chat("house-model", 100);
+    body["snugfit"] = json!({"max_bytes": 5000});
+    let call = Host::default().call(CHAT, &body, |sent| success(tokens(sent))).unwrap();
+    assert!(
+        (1000..=5000).contains(&call.sent[0].0.to_string().len()) && call.found(FindingKind::UnknownWindow)
+    );
+    body["snugfit"] = json!({"max_bytes": 50});
+    let refusal = Host::default().call(CHAT, &body, |_| panic!("it was sent")).err().unwrap().to_string();
+    assert!(refusal.contains("Raise `max_bytes`") && !refusal.contains("input tokens"), "{refusal}");
+}
+
+#[test]
 fn a_signed_request_is_refused_rather_than_cut_in_words_that_read_as_an_overflow() {
     let host = Host { setting: Setting { is_signed: true, ..Setting::default() }, ..Host::default() };
     let Err(error @ Error::Overflow(_)) = host.call(CHAT, &chat("gpt-4", 100), |_| success(1)) else {

@@ -52,6 +52,10 @@ fn text_outside_the_content_is_counted() {
         ("gemini-3-pro-preview", json!({"tool_calls": [call]})),
         ("openai/gpt-5.2", json!({"reasoning": "Hm.", "reasoning_details": [{"data": signature}]})),
         ("anthropic/claude-opus-4.6", json!({"reasoning_details": [{"text": long()}]})),
+        ("deepseek-reasoner", json!({"reasoning_content": long(), "reasoning_details": [{"data": "abcd"}]})),
+        ("deepseek-reasoner", json!({"reasoning": long(), "reasoning_details": [{"summary": "Hm."}]})),
+        ("anthropic/claude-opus-4.6", json!({"reasoning_details": [{"thought": long()}]})),
+        ("minimax-m2", json!({"reasoning_details": long()})),
     ] {
         reply["role"] = "assistant".into();
         assert_counts_long(&json!({"model": model, "messages": [say("user", "Go."), reply]}));
@@ -60,8 +64,20 @@ fn text_outside_the_content_is_counted() {
 }
 
 #[test]
-fn a_stored_audio_reply_is_unmeasured() {
+fn reasoning_that_repeats_its_details_counts_once() {
+    let tokens =
+        |reply| count(&json!({"model": "minimax-m2", "messages": [say("user", "Go."), reply]})).tokens;
+    let mut reply = json!({"role": "assistant", "reasoning_details": [{"text": long()}]});
+    let once = tokens(reply.clone());
+    reply["reasoning"] = long().into();
+    assert_eq!(tokens(reply), once);
+}
+
+#[test]
+fn a_stored_audio_reply_is_unmeasured_and_holds_no_call() {
     let reply = json!({"role": "assistant", "audio": {"id": "audio_1"}});
-    let findings = count(&request(json!([say("user", "Go."), reply]))).findings;
-    assert_eq!(findings[0].kind, snugfit::FindingKind::UnmeasuredContent);
+    let orphan = json!({"role": "tool", "tool_call_id": "a", "content": "Done."});
+    let findings = count(&request(json!([say("user", "Go."), reply, orphan]))).findings;
+    let kinds: Vec<_> = findings.iter().map(|finding| finding.kind.name()).collect();
+    assert_eq!(kinds, ["unmeasured_content", "broken_history"]);
 }

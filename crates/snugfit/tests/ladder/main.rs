@@ -122,3 +122,19 @@ fn a_refusal_names_what_must_stay_and_not_what_could_go() {
     assert_eq!(largest(json!({"pin": [4]})), "messages[4] messages[5] messages[6]");
     assert_eq!(largest(json!({"strict": true})), "messages[2] messages[4] messages[5] messages[6]");
 }
+
+#[test]
+fn a_refusal_blames_nothing_that_a_rung_could_cut() {
+    let refusal = |messages: &[Value], options| {
+        snugfit::fit(&body(messages, options), &Options::with_budget(BUDGET)).unwrap_err().to_string()
+    };
+    let long_reply = [say("user", "Go."), say("assistant", prose("reply", 7000)), say("user", "More.")];
+    let stopped = refusal(&long_reply, json!({"stop_after": "cap"}));
+    assert!(stopped.contains("Raise `stop_after`") && !stopped.contains("newest step"), "{stopped}");
+
+    let long_task =
+        [say("user", prose("task", 9000)), say("assistant", "Done."), say("user", prose("ask", 3000))];
+    let uncut = refusal(&long_task, json!({}));
+    assert!(uncut.contains("Largest:\n  messages[2]"), "{uncut}");
+    assert!(refusal(&long_task, json!({"stop_after": "history"})).contains("Largest:\n  messages[0]"));
+}
