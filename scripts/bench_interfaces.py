@@ -89,12 +89,15 @@ def node(stack: ExitStack) -> Interface:
 
 
 def proxy(stack: ExitStack) -> Interface:
-    upstream = stack.enter_context(serving([sys.executable, bench_upstream.__file__, "{port}"], "/"))
+    # The mock's usage is made up, and the proxy would learn a lower budget from it.
+    mock = [sys.executable, bench_upstream.__file__, "{port}", "--no-usage"]
+    upstream = stack.enter_context(serving(mock, "/"))
     ports = [upstream.port, stack.enter_context(snugfit_proxy(upstream.url)).port]
     direct, through = (HTTPConnection("127.0.0.1", port) for port in ports)
 
     def send(connection: HTTPConnection, body: bytes) -> None:
-        assert post(connection, body)[0].status == 200
+        response, reply = post(connection, body)
+        assert response.status == 200, reply
 
     return lambda case: [timed(send, through, body) - timed(send, direct, body) for body in case.bodies()]
 

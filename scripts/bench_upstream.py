@@ -1,4 +1,4 @@
-"""The upstream of `bench_proxy.py`: it answers chat completions at once. Its argument is the port."""
+"""The benchmarks' upstream, which answers chat completions at once. Arguments: PORT [--no-usage]."""
 
 import hashlib
 import json
@@ -41,7 +41,8 @@ class Upstream(BaseHTTPRequestHandler):
             return
         usage = {"prompt_tokens": len(body) // 5, "completion_tokens": 1, "total_tokens": len(body) // 5 + 1}
         message = {"role": "assistant", "content": "Done."}
-        self.reply(completion("chat.completion", {"message": message, "finish_reason": "stop"}, usage=usage))
+        more = {} if "--no-usage" in sys.argv else {"usage": usage}
+        self.reply(completion("chat.completion", {"message": message, "finish_reason": "stop"}, **more))
 
     def begin(self, headers: dict[str, str]) -> None:
         self.send_response(200)
