@@ -48,7 +48,11 @@ pub(crate) struct Signals {
 
 impl Signals {
     pub fn of(message: &Message<'_>) -> Self {
-        let mut signals = Self::default();
+        let mut signals = Self {
+            calls: Vec::with_capacity(message.calls().count()),
+            results: Vec::with_capacity(message.results().count()),
+            passages: Vec::new(),
+        };
         for part in &message.parts {
             match &part.kind {
                 Kind::Call(call) => signals.calls.push(Asked::of_value(call.arguments)),

@@ -221,6 +221,13 @@ impl<'a> Message<'a> {
         })
     }
 
+    pub fn calls(&self) -> impl Iterator<Item = &Call<'a>> {
+        self.parts.iter().filter_map(|part| match &part.kind {
+            Kind::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
     pub fn results(&self) -> impl Iterator<Item = &ToolResult<'a>> {
         self.parts.iter().filter_map(|part| match &part.kind {
             Kind::Result(result) => Some(result),

@@ -96,7 +96,7 @@ impl<'a> Body<'a> {
         Document::check_nesting(self.entry_depth() + self.scanned[index].extent.levels as usize)
     }
 
-    /// An entry's values. It is scanned here only if splitting stepped over it.
+    /// An entry's values. It is scanned here only if splitting kept no nodes for it.
     pub fn document(&self, index: usize) -> Result<Document<'_>, Invalid> {
         match &self.nodes[self.scanned[index].nodes.clone()] {
             [] => Document::index(self.entries[index], 0),

@@ -29,7 +29,7 @@ pub(super) enum Content<'a> {
 /// What splitting learns of a value.
 pub(super) struct Scanned {
     pub extent: Extent,
-    /// Its place among the splitter's nodes. Empty if it was stepped over.
+    /// Its place among the splitter's nodes. Empty if it was stepped over, or is short.
     pub nodes: Range<usize>,
 }
 
@@ -131,7 +131,10 @@ impl<'a> Splitter<'a> {
         let levels = self.scanner.value()? as u32;
         let bytes = self.scanner.at - start;
         let extent = Extent { key: Key::of(&ahead[..bytes]), bytes: bytes as u32, levels };
-        if let Some(hint) = hint.filter(|_| bytes >= OPENING_BYTES) {
+        if bytes < OPENING_BYTES {
+            // Its nodes would outweigh it, and scanning it again takes next to nothing.
+            self.scanner.nodes.truncate(first_node);
+        } else if let Some(hint) = hint {
             cache::EXTENTS.insert(hint, extent);
         }
         Some(Scanned { extent, nodes: first_node..self.scanner.nodes.len() })

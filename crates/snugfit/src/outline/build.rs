@@ -100,6 +100,9 @@ impl Item {
             is_citable: message.parts.iter().chain(in_results).any(|part| wire.is_citable(part.node)),
             has_citations: message.role == Role::Assistant
                 && message.parts.iter().any(|part| wire.without_citations(part.node).is_some()),
+            // Items are cached, and a growing `Vec` starts with room for four.
+            calls: Vec::with_capacity(message.calls().count()),
+            results: Vec::with_capacity(message.results().count()),
             ..Self::blank(key, message.role, candidates)
         };
         item.charge(Block::History, Cost::new(head.pricer.message_framing(message), 0));

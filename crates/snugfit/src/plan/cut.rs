@@ -129,7 +129,7 @@ impl Replay<'_> {
             let kept = self
                 .ledger
                 .passages_within(item, allowance.passages)
-                .min(self.ledger.caps[step].passages.unwrap_or(usize::MAX));
+                .min(self.ledger.caps(step).passages.unwrap_or(usize::MAX));
             cut.spared = Some((index, kept));
             if step < cut.cleared {
                 cut.extra += self.ledger.passages_weight(item, kept) - self.ledger.passages_weight(item, 0);

@@ -1,5 +1,6 @@
 //! What each step weighs in full, cleared and dropped, as prefix sums.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::steps::{Hold, Step, Steps};
@@ -45,7 +46,8 @@ pub(super) struct Caps {
 pub(super) struct Ledger<'a> {
     pub outline: &'a Outline,
     pub steps: &'a Steps,
-    pub caps: Vec<Caps>,
+    /// By step. Few have any.
+    caps: BTreeMap<usize, Caps>,
     /// One more than there are steps so far.
     pub sums: Vec<Sums>,
     /// By position of the drop cursor, the weight of the steps before it that calls still tie to
@@ -59,13 +61,12 @@ pub(super) struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub fn new(outline: &'a Outline, steps: &'a Steps, budget: Weight) -> Self {
         let most_for_names = budget.share(NAMES_BUDGET_SHARE).tokens.min(MOST_FOR_NAMES);
-        let count = steps.steps.len();
-        let mut sums = Vec::with_capacity(count + 1);
+        let mut sums = Vec::with_capacity(steps.steps.len() + 1);
         sums.push(Sums::default());
         let mut ledger = Self {
             outline,
             steps,
-            caps: Vec::with_capacity(count),
+            caps: BTreeMap::new(),
             sums,
             tied: Vec::new(),
             released: Vec::new(),
@@ -125,26 +126,29 @@ impl<'a> Ledger<'a> {
 
     /// The number of the newest step.
     pub fn newest(&self) -> usize {
-        self.caps.len() - 1
+        self.sums.len() - 2
     }
 
     /// The sums over all steps so far.
     pub fn total(&self) -> &Sums {
-        &self.sums[self.caps.len()]
+        &self.sums[self.sums.len() - 1]
     }
 
-    pub fn push(&mut self, caps: Caps) {
-        let sums = self.add(*self.total(), self.step(self.caps.len()), caps);
-        self.sums.push(sums);
-        self.caps.push(caps);
+    pub fn caps(&self, number: usize) -> Caps {
+        self.caps.get(&number).copied().unwrap_or_default()
+    }
+
+    /// Adds the next step.
+    pub fn push(&mut self) {
+        let number = self.sums.len() - 1;
+        self.sums.push(self.add(*self.total(), self.step(number), self.caps(number)));
     }
 
     /// Changes the caps on the newest step.
     pub fn cap_newest(&mut self, change: impl FnOnce(&mut Caps)) {
+        change(self.caps.entry(self.newest()).or_default());
         self.sums.pop();
-        let mut caps = self.caps.pop().unwrap_or_default();
-        change(&mut caps);
-        self.push(caps);
+        self.push();
     }
 
     fn add(&self, mut sums: Sums, step: &Step, caps: Caps) -> Sums {

@@ -103,7 +103,7 @@ impl Replay<'_> {
         if step.hold == Hold::Pinned {
             return edit;
         }
-        let caps = self.ledger.caps[number];
+        let caps = self.ledger.caps(number);
         for (position, result) in item.cuttable_results() {
             let (whole, stub) = (step.weigh(result), self.ledger.stub(index, position, result));
             if is_cleared && !whole.fits(stub) {

@@ -1,6 +1,6 @@
 //! The walk through the history, and the ladder at each point where the model was called.
 
-use super::ledger::{Caps, Ledger};
+use super::ledger::Ledger;
 use super::steps::Steps;
 use super::{Limits, Plan, Quote, Refusal};
 use crate::model::Retention;
@@ -107,7 +107,7 @@ impl<'a> Replay<'a> {
 
     /// Takes in one more step, and climbs the ladder until the request up to it fits.
     fn advance(&mut self) -> Result<(), Refusal> {
-        self.ledger.push(Caps::default());
+        self.ledger.push();
         self.notice_requests();
         self.budget = self.limits.budget;
         self.restore_task();

@@ -22,7 +22,7 @@ impl Replay<'_> {
     }
 
     fn new_results_now(&self) -> Weight {
-        self.new_results_under(self.ledger.caps[self.ledger.newest()].results)
+        self.new_results_under(self.ledger.caps(self.ledger.newest()).results)
     }
 
     fn excerpt(&self) -> Weight {
@@ -41,7 +41,7 @@ impl Replay<'_> {
     fn new_passages(&self) -> Option<(&Item, Weight)> {
         let (newest, step) = (self.ledger.newest(), self.ledger.step(self.ledger.newest()));
         let item = self.ledger.item(step.request?);
-        let kept = self.ledger.caps[newest].passages.unwrap_or(usize::MAX);
+        let kept = self.ledger.caps(newest).passages.unwrap_or(usize::MAX);
         (!item.passages.is_empty() && step.hold != Hold::Pinned)
             .then(|| (item, self.ledger.passages_weight(item, kept)))
     }

@@ -68,10 +68,8 @@ fn used_names(request: &Request<'_, '_>, index: usize) -> Result<Vec<String>, In
     let document = request.body.document(index)?;
     let message = request.outline.head.format.wire().message(document.root())?;
     let mut used = Vec::new();
-    for part in &message.parts {
-        if let Kind::Call(call) = &part.kind {
-            used.extend(names(&call.arguments.text_or_raw()).take(NAMES_PER_CALL).map(str::to_owned));
-        }
+    for call in message.calls() {
+        used.extend(names(&call.arguments.text_or_raw()).take(NAMES_PER_CALL).map(str::to_owned));
     }
     Ok(used)
 }
