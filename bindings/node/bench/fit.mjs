@@ -13,18 +13,18 @@ const SAMPLES = 21;
 const generate = ["run", "--quiet", "--example", "node_bench_input"];
 const { start, turns } = JSON.parse(execFileSync("cargo", generate, { maxBuffer: Infinity }));
 
-/** CPU milliseconds, which other work on the machine disturbs less than it does the clock. */
+/** Milliseconds, elapsed and of CPU on all threads. */
 async function time(work) {
-  const before = process.cpuUsage();
+  const [cpu, clock] = [process.cpuUsage(), performance.now()];
   await work();
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
+  const { user, system } = process.cpuUsage(cpu);
+  return { elapsed: performance.now() - clock, cpu: (user + system) / 1000 };
 }
 
 const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
 
 /** Samples each in turn. The first three rounds warm the JIT and load the vocabularies. */
-async function compare(label, contenders, prepare) {
+async function compare(contenders, prepare) {
   const samples = contenders.map(() => []);
   for (let round = 0; round < SAMPLES + 3; round++) {
     const request = prepare(round);
@@ -34,7 +34,11 @@ async function compare(label, contenders, prepare) {
       samples[index].push(await time(() => contender(request)));
     }
   }
-  const [own, ...peers] = samples.map((times) => median(times.slice(3)));
+  return samples.map((times) => times.slice(3));
+}
+
+function print(label, samples, measure) {
+  const [own, ...peers] = samples.map((times) => median(times.map((each) => each[measure])));
   const cells = peers.map((peer) => `${peer.toFixed(1)} (${(peer / own).toFixed(1)}×)`);
   console.log(`| ${label} | ${own.toFixed(2)} | ${cells.join(" | ")} |`);
 }
@@ -54,13 +58,16 @@ for (const [name, tokens] of Object.entries(SIZES)) {
     (request) => assert.equal(fit(request, { budget }).report.status, "fitted"),
     ...Object.values(COUNTERS).map((counter) => (request) => peer(request, counter)),
   ];
-  await compare(`${name} | First`, contenders, () => {
+  const first = await compare(contenders, () => {
     clearCache();
     memo.clear();
     return history;
   });
-  await compare(`${name} | Next turn`, contenders, (round) => ({
+  const next = await compare(contenders, (round) => ({
     ...history,
     messages: [...history.messages, ...turns[used + round]],
   }));
+  print(`${name} | First`, first, "elapsed");
+  print(`${name} | Its CPU time`, first, "cpu");
+  print(`${name} | Next turn`, next, "elapsed");
 }
