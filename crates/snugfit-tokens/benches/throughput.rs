@@ -23,6 +23,8 @@ fn main() -> std::io::Result<()> {
         let started = Instant::now();
         black_box(tokenizer.count("Hello"));
         println!("{}: first use {:.0?}", tokenizer.name(), started.elapsed());
+        // Long text and CJK each have a one-time cost, which is no part of throughput.
+        black_box(tokenizer.count(&"你好，世界。 ".repeat(5_000)));
         for (text, name) in &texts {
             let started = Instant::now();
             let tokens = tokenizer.count(text);

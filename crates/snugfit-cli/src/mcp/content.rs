@@ -10,9 +10,18 @@ use super::raw::{Edits, Members, Raw, array, quote};
 use super::structured::{self, Declared};
 use super::trim::fair_share;
 
-/// A finished tool result that may be over its budget.
-pub(super) struct Output<'a> {
+/// A tool's result. Each level of it is read once, since reading one scans all that is inside.
+pub(super) struct ToolResult<'a> {
+    bytes: usize,
     members: Members<'a>,
+    blocks: Vec<Raw<'a>>,
+    /// By block.
+    texts: Vec<Option<Text<'a>>>,
+}
+
+/// A finished result that may be over its budget.
+pub(super) struct Output<'a> {
+    result: ToolResult<'a>,
     /// `structuredContent` and its tokens, if they are too many.
     oversized: Option<(Raw<'a>, u64)>,
 }
@@ -22,21 +31,38 @@ struct Text<'a> {
     raw: Raw<'a>,
     text: String,
     uri: Option<String>,
-    tokens: u64,
+}
+
+impl<'a> ToolResult<'a> {
+    pub fn read(result: Raw<'a>) -> Self {
+        let members = result.members();
+        let blocks = members.get("content").and_then(Raw::elements).unwrap_or_default();
+        let texts = blocks.iter().copied().map(Text::of).collect();
+        Self { bytes: result.json().len(), members, blocks, texts }
+    }
+
+    /// The signs that it was cut before it got here. A host may show either of its two forms.
+    pub fn signs_of_a_cut(&self, arguments: Option<&str>) -> Vec<String> {
+        let texts = self.texts.iter().flatten().map(|text| text.text.as_str());
+        let texts = texts.chain(self.members.present("structuredContent").map(Raw::json));
+        // Each is read alone, since the lines of several blocks are not one table's rows.
+        let mut signs = texts.map(|text| incomplete_input(text, arguments, None));
+        signs.find(|signs| !signs.is_empty()).unwrap_or_default()
+    }
 }
 
 impl<'a> Output<'a> {
-    pub fn read(result: Raw<'a>, pager: &Pager) -> Option<Self> {
+    pub fn of(result: ToolResult<'a>, pager: &Pager) -> Option<Self> {
         // No count gives eight tokens to a byte, so a small result passes without loading a vocabulary.
-        if result.json().len() as u64 * 8 <= pager.budget() {
+        if result.bytes as u64 * 8 <= pager.budget() {
             return None;
         }
-        let members = result.members();
+        let members = &result.members;
         if members.text("resultType").is_some_and(|kind| kind != "complete") {
             return None;
         }
         let structured = members.get("structuredContent").map(|value| (value, pager.count(value.json())));
-        Some(Self { members, oversized: structured.filter(|(_, tokens)| *tokens > pager.budget()) })
+        Some(Self { result, oversized: structured.filter(|(_, tokens)| *tokens > pager.budget()) })
     }
 
     pub fn needs_schema(&self) -> bool {
@@ -49,8 +75,8 @@ impl<'a> Output<'a> {
             self.oversized.map(|(value, tokens)| structured::shorten(value, tokens, schema, pager));
         let notice = structured.as_ref().map(|shortened| shortened.notice.as_str());
         let budget = pager.budget().saturating_sub(notice.map_or(0, |notice| pager.count(notice)));
-        let blocks = self.members.get("content").and_then(Raw::elements).unwrap_or_default();
-        let capped = cap_blocks(&blocks, budget, pager);
+        let ToolResult { members, blocks, texts, .. } = &self.result;
+        let capped = cap_blocks(blocks, texts, budget, pager);
         if capped.is_none() && structured.is_none() {
             return None;
         }
@@ -65,7 +91,7 @@ impl<'a> Output<'a> {
             changes.push(("structuredContent", shortened.json));
         }
         let is_changed = |key: Raw| changes.iter().any(|(name, _)| key.text().as_deref() == Some(name));
-        let kept = self.members.0.iter().filter(|(key, _)| !is_changed(*key));
+        let kept = members.0.iter().filter(|(key, _)| !is_changed(*key));
         let kept = kept.map(|(key, value)| format!("{}:{}", key.json(), value.json()));
         let changed =
             changes.iter().filter_map(|(name, json)| Some(format!(r#""{name}":{}"#, json.as_ref()?)));
@@ -73,50 +99,35 @@ impl<'a> Output<'a> {
     }
 }
 
-/// The signs that a result was cut before it got here. A host may show either of its two forms.
-pub(super) fn signs_of_a_cut(result: Raw, arguments: Option<&str>) -> Vec<String> {
-    let result = result.members();
-    let blocks = result.get("content").and_then(Raw::elements).unwrap_or_default();
-    let texts = blocks.into_iter().filter_map(|block| text_holder(block)?.text("text"));
-    let structured = result.present("structuredContent").into_iter().map(|value| value.json().to_owned());
-    // Each is read alone, since the lines of several blocks are not one table's rows.
-    let mut signs = texts.chain(structured).map(|text| incomplete_input(&text, arguments, None));
-    signs.find(|signs| !signs.is_empty()).unwrap_or_default()
-}
-
-fn text_holder(block: Raw<'_>) -> Option<Members<'_>> {
-    let block = block.members();
-    match block.text("type")?.as_str() {
-        "text" => Some(block),
-        "resource" => Some(block.object("resource")),
-        _ => None,
-    }
-}
-
 impl<'a> Text<'a> {
-    fn of(block: Raw<'a>, pager: &Pager) -> Option<Self> {
-        let holder = text_holder(block)?;
+    fn of(block: Raw<'a>) -> Option<Self> {
+        let block = block.members();
+        let holder = match block.text("type")?.as_str() {
+            "text" => block,
+            "resource" => block.object("resource"),
+            _ => return None,
+        };
         let raw = holder.get("text")?;
-        let text = raw.text()?;
-        Some(Self { raw, tokens: pager.count(&text), text, uri: holder.text("uri") })
+        Some(Self { raw, text: raw.text()?, uri: holder.text("uri") })
     }
 }
 
 /// The blocks with their texts cut to `budget` in all, unless they fit.
-fn cap_blocks(blocks: &[Raw], budget: u64, pager: &Pager) -> Option<Vec<String>> {
-    let texts: Vec<_> = blocks.iter().map(|block| Text::of(*block, pager)).collect();
-    let share = fair_share(texts.iter().flatten().map(|text| text.tokens), budget)?;
+fn cap_blocks(blocks: &[Raw], texts: &[Option<Text>], budget: u64, pager: &Pager) -> Option<Vec<String>> {
+    let counted: Vec<_> =
+        texts.iter().map(|text| text.as_ref().map(|text| (text, pager.count(&text.text)))).collect();
+    let share = fair_share(counted.iter().flatten().map(|&(_, tokens)| tokens), budget)?;
     if share < OutputBudget::LEAST_TOKENS {
-        return Some(join_texts(blocks, &texts, budget, pager));
+        return Some(join_texts(blocks, texts, budget, pager));
     }
-    let cap = |(block, text): (&Raw, &Option<Text>)| {
+    let cap = |(block, text): (&Raw, Option<(&Text, u64)>)| {
         let mut edits = Edits::new(block.json());
-        if let Some(text) = text.as_ref().filter(|text| text.tokens > share) {
+        if let Some((text, _)) = text.filter(|&(_, tokens)| tokens > share) {
             edits.replace(text.raw, quote(&pager.cap(&text.text, share)));
         }
         edits.apply().unwrap_or_else(|| block.json().to_owned())
     };
-    Some(blocks.iter().zip(&texts).map(cap).collect())
+    Some(blocks.iter().zip(counted).map(cap).collect())
 }
 
 /// Makes one block, with one handle, of texts too many to cut singly. It stands where the first did.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use snugfit::output::{READ_MORE, mcp_tool_definition};
 
-use super::content::{Output, signs_of_a_cut};
+use super::content::{Output, ToolResult};
 use super::pager::Pager;
 use super::protocol::{self, Envelope, id_key};
 use super::raw::{Edits, Members, Raw, array, quote};
@@ -322,12 +322,13 @@ impl Relay {
         listing: Listing,
         edits: &mut Edits<'a>,
     ) -> Result<(), NeedsListing> {
-        let signs = signs_of_a_cut(result, arguments);
+        let read = ToolResult::read(result);
+        let signs = read.signs_of_a_cut(arguments);
         if !signs.is_empty() {
             let tool = tool.map_or("a task".to_owned(), quote);
             self.findings.push(format!("the result of {tool} seems incomplete: {}", signs.join("; ")));
         }
-        let Some(output) = Output::read(result, &self.pager) else { return Ok(()) };
+        let Some(output) = Output::of(read, &self.pager) else { return Ok(()) };
         let schema = match tool.and_then(|tool| self.schemas.get(tool)) {
             Some(Some(schema)) => Declared::Schema(schema),
             Some(None) => Declared::Nothing,
