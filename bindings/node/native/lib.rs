@@ -14,6 +14,6 @@ mod settings;
 pub use crate::exchange::{Exchange, Lessons};
 pub use crate::fitting::{Fitting, Step};
 pub use crate::output::{Store, cap, read_more, read_more_tool};
-pub use crate::plain::{clear_cache, count, diagnose, window};
+pub use crate::plain::{MAX_BODY_BYTES, clear_cache, count, diagnose, window};
 pub use crate::report::Stats;
 pub use crate::settings::{Settings, Summarizer, Tokenizer};

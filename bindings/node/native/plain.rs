@@ -7,6 +7,10 @@ use snugfit::WindowLimit;
 use crate::Settings;
 use crate::failure::{Result, invalid, read};
 
+/// The size of the largest request.
+#[napi]
+pub const MAX_BODY_BYTES: u32 = snugfit::MAX_BODY_BYTES as u32;
+
 /// The count, and its readable form.
 #[napi(catch_unwind)]
 pub fn count(body: &[u8], settings: &mut Settings) -> Result<String> {

@@ -1,5 +1,6 @@
+import { Encoded } from "./encoded.js";
 import { ContextOverflow, InvalidInput, RejectedInput } from "./errors.js";
-import { type Body, Encoded, isSerialized } from "./json.js";
+import { type Body, isSerialized } from "./json.js";
 import { addon, type Step } from "./native.js";
 import { Audience } from "./observe.js";
 import { type FitOptions, optionsObject, settingsOf, type SummaryOptions } from "./options.js";

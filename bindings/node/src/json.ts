@@ -15,42 +15,15 @@ export function bytesOf(text: string | Uint8Array): Uint8Array {
   return typeof text === "string" ? Buffer.from(text) : text;
 }
 
-/** A body as the core reads it. Binary values, as the AWS SDK takes for images, stand as base64. */
-export class Encoded {
-  readonly bytes: Uint8Array;
-  private readonly binaries = new Map<unknown, { key: string; original: Uint8Array }>();
-
-  constructor(body: unknown) {
-    this.bytes = bytesOf(isSerialized(body) ? body : this.stringify(body));
-  }
-
-  /** Parses JSON that was made from this body, and puts its binary values back. */
-  parse(json: string): unknown {
-    if (this.binaries.size === 0) return JSON.parse(json);
-    return JSON.parse(json, (key, value: unknown) => {
-      const binary = this.binaries.get(value);
-      return binary?.key === key ? binary.original : value;
-    });
-  }
-
-  private stringify(body: unknown): string {
-    const { binaries } = this;
-    function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {
-      if (typeof value !== "object") return value;
-      const original = this[key];
-      if (!types.isUint8Array(original)) return value;
-      const base64 = Buffer.from(original.buffer, original.byteOffset, original.length).toString("base64");
-      binaries.set(base64, { key, original });
-      return base64;
-    }
-    return stringify(body, replace);
-  }
+export function stringify(value: unknown, replace?: Parameters<typeof JSON.parse>[1]): string {
+  // It gives undefined for undefined or a function, whatever its type says.
+  return writing(() => JSON.stringify(value, replace) || "null");
 }
 
-export function stringify(value: unknown, replace?: Parameters<typeof JSON.parse>[1]): string {
+/** Refuses a value that `write` cannot turn into JSON. */
+export function writing<T>(write: () => T): T {
   try {
-    // It gives undefined for undefined or a function, whatever its type says.
-    return JSON.stringify(value, replace) || "null";
+    return write();
   } catch (cause) {
     throw new InvalidInput("shape", "", `cannot be written as JSON: ${(cause as Error).message}`, { cause });
   }

@@ -57,6 +57,7 @@ export interface Call {
 export type Settings = Opaque<"Settings">;
 
 interface Addon {
+  MAX_BODY_BYTES: number;
   Tokenizer: new (bytes: Uint8Array) => Opaque<"Tokenizer">;
   Summarizer: new (model: string, window: string) => Opaque<"Summarizer">;
   Store: new (options: string) => Opaque<"Store">;

@@ -1,10 +1,12 @@
 /** Counting, the plain sliding window, and reading providers' errors. */
 
+import { Encoded } from "./encoded.js";
 import { checked, InvalidInput } from "./errors.js";
-import { argument, type Body, Encoded, isSerialized, parsePrintable, stringify } from "./json.js";
+import { argument, type Body, isSerialized, parsePrintable, stringify } from "./json.js";
 import { addon } from "./native.js";
 import { type CountOptions, settingsOf } from "./options.js";
 import type { Count } from "./report.js";
+import { forgetRuns } from "./runs.js";
 
 /** Counts a request's tokens as its provider will. It needs no budget or window. */
 export function count(request: Body, options: CountOptions = {}): Count {
@@ -73,7 +75,8 @@ export function diagnose(body: unknown, status?: number): Diagnosis {
   return parsePrintable(checked(() => addon.diagnose(argument(status), text))) as Diagnosis;
 }
 
-/** Forgets all cached counts. Results never depend on them, so this only frees memory or resets a benchmark. */
+/** Forgets all that is cached. Results never depend on it, so this only frees memory or resets a benchmark. */
 export function clearCache(): void {
   addon.clearCache();
+  forgetRuns();
 }
