@@ -14,7 +14,22 @@ defaults:
     shell: bash
 
 jobs:
+  licences:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - name: Collect the licences of the crates that are linked in
+        run: |
+          cargo install --locked cargo-bundle-licenses@5.0.0
+          cargo bundle-licenses --prefer MIT --format yaml --output LICENSE-LIBRARIES.yml
+      - uses: actions/upload-artifact@v4
+        with:
+          name: licences
+          path: LICENSE-LIBRARIES.yml
+
   build:
+    needs: licences
     strategy:
       fail-fast: false
       matrix:
@@ -29,6 +44,9 @@ jobs:
       COMMAND: target/release/snugfit${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          name: licences
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - name: Build the command, and have it fit a request
         run: |
@@ -73,7 +91,7 @@ jobs:
       - name: Pack one npm package for each platform, and the main one
         working-directory: bindings/node
         run: |
-          mv ../../dist/*.node . && cp ../../LICENSE-* ../../NOTICE.md .
+          mv ../../dist/*.node . && cp ../../dist/LICENSE-* ../../LICENSE-* ../../NOTICE.md .
           npm ci && npx tsc && npm run split
           for package in npm/*/; do npm pack --ignore-scripts --pack-destination ../../dist "./$package"; done
       - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --notes-file CHANGELOG.md

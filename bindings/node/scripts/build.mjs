@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, rmSync } from "node:fs";
 
 import { platformName } from "../dist/platform.js";
+import { noticesIn } from "./notices.mjs";
 
 const profile = process.argv[2] ?? "release";
 // A build for tests takes the targets of `cargo test --workspace`, so that it reuses that build.
@@ -25,5 +26,4 @@ const binary = `snugfit.${platformName()}.node`;
 // Writing over a binary would crash any process that has it loaded.
 rmSync(binary, { force: true });
 copyFileSync(library, binary);
-const notices = ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-VOCABULARIES", "NOTICE.md"];
-for (const notice of notices) copyFileSync(`../../${notice}`, notice);
+for (const notice of noticesIn("../..")) copyFileSync(`../../${notice}`, notice);

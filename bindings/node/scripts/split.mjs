@@ -4,10 +4,12 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
+import { noticesIn } from "./notices.mjs";
+
 const out = process.argv[2] ?? "npm";
 const main = JSON.parse(readFileSync("package.json", "utf8"));
 const { version, license, engines } = main;
-const notices = ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-VOCABULARIES", "NOTICE.md"];
+const notices = noticesIn(".");
 
 function write(manifest, files) {
   const directory = join(out, manifest.name);
