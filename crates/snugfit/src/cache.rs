@@ -38,6 +38,8 @@ pub fn clear_cache() {
 /// A digest of content. It is keyed anew in each process, so that no one can prepare two messages
 /// that share one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// Aligned to 16 bytes, it would pad every record that holds one.
+#[repr(Rust, packed(8))]
 pub(crate) struct Key(u128);
 
 static SECRET: LazyLock<Vec<u8>> = LazyLock::new(|| {

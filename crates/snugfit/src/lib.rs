@@ -38,6 +38,7 @@ mod report;
 mod request;
 mod shorten;
 mod size;
+mod sparse;
 mod stats;
 mod summary;
 mod window;

@@ -154,7 +154,7 @@ fn entry(request: &Request<'_, '_>, index: usize) -> Result<Entry, Invalid> {
         let at = format!("{}.token_count", request.outline.place(index));
         count.as_u64().ok_or_else(|| Invalid::shape(at, "expected a whole number that is not negative"))
     });
-    let counted = item.weight.tokens + item.reasoning.weight.tokens + item.reminder.at_most;
+    let counted = item.weight.tokens + item.extras.reasoning.weight.tokens + item.extras.reminder.at_most;
     Ok(Entry {
         index,
         is_system: item.role == Role::Instruction,

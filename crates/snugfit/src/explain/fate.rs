@@ -118,7 +118,7 @@ pub(super) fn added(item: &Item) -> ExplainedEntry {
         Role::Assistant => "assistant",
         Role::User | Role::Tool => "tool",
     };
-    let reason = if item.note.is_some() { "the note on the steps that went" } else { "the passages" };
+    let reason = if item.extras.note.is_some() { "the note on the steps that went" } else { "the passages" };
     ExplainedEntry {
         index: None,
         role,
@@ -137,7 +137,9 @@ pub(super) fn notice_additions(entry: &mut ExplainedEntry, sent: &Item) {
         // A stored note that is rewritten is reported as dropped history, yet its entry stays.
         Fate::Dropped | Fate::Summarized => (Fate::Trimmed, "its stored note was rewritten"),
         Fate::Kept if tokens.before == tokens.after => return,
-        Fate::Kept if sent.note.is_some() => (Fate::Kept, "it also carries the note on the steps that went"),
+        Fate::Kept if sent.extras.note.is_some() => {
+            (Fate::Kept, "it also carries the note on the steps that went")
+        }
         Fate::Kept if tokens.after > tokens.before => (Fate::Kept, "it also carries the passages"),
         Fate::Kept => (Fate::Trimmed, "a new note absorbs its stored one"),
         _ => return,

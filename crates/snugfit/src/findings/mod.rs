@@ -20,6 +20,7 @@ use crate::cache::Footprint;
 use crate::format::scanned::{Kind, Message};
 use crate::outline::Outline;
 use crate::plan::Steps;
+use crate::sparse::{Sparse, impl_blank};
 use crate::{Finding, FindingKind, Options, Place};
 
 /// The signs that one tool output was cut before it got here, each as a sentence that quotes none
@@ -45,14 +46,16 @@ pub(crate) struct Signals {
     results: Vec<Shown>,
     passages: Vec<Sign>,
 }
+impl_blank!(Signals);
 
 impl Signals {
-    pub fn of(message: &Message<'_>) -> Self {
-        let mut signals = Self {
-            calls: Vec::with_capacity(message.calls().count()),
-            results: Vec::with_capacity(message.results().count()),
-            passages: Vec::new(),
-        };
+    pub fn of(message: &Message<'_>) -> Sparse<Self> {
+        let mut signals = Sparse::<Self>::default();
+        let (calls, results) = (message.calls().count(), message.results().count());
+        if calls + results > 0 {
+            signals.calls.reserve_exact(calls);
+            signals.results.reserve_exact(results);
+        }
         for part in &message.parts {
             match &part.kind {
                 Kind::Call(call) => signals.calls.push(Asked::of_value(call.arguments)),

@@ -33,7 +33,7 @@ impl Conditions {
     pub fn stale_items(&self, outline: &Outline) -> usize {
         let is_stale = |thinking: u64| self.stale_thinking.contains(&thinking);
         let items = if self.stale_thinking.is_empty() { &[] } else { &outline.items[..] };
-        items.iter().rposition(|item| item.thinking.is_some_and(is_stale)).map_or(0, |index| index + 1)
+        items.iter().rposition(|item| item.extras.thinking.is_some_and(is_stale)).map_or(0, |index| index + 1)
     }
 
     /// A finding for a request of `at_most` tokens that goes out with no budget, or over it.
@@ -84,7 +84,7 @@ impl Facts {
             options: Options { budget: options.budget, window: options.window, ..Options::default() },
             window: given.or(limits.window),
             input_limit: given.or(limits.input_cap).or(limits.window).filter(|_| options.budget.is_none()),
-            newest_thinking: request.outline.items.iter().rev().find_map(|item| item.thinking),
+            newest_thinking: request.outline.items.iter().rev().find_map(|item| item.extras.thinking),
             provider_adds_content: head.has_built_in_tools,
         }
     }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::de::IgnoredAny;
 
 use super::scanner::Node;
@@ -98,7 +100,8 @@ impl<'a> Body<'a> {
 
     /// An entry's values. It is scanned here only if splitting kept no nodes for it.
     pub fn document(&self, index: usize) -> Result<Document<'_>, Invalid> {
-        match &self.nodes[self.scanned[index].nodes.clone()] {
+        let Range { start, end } = self.scanned[index].nodes;
+        match &self.nodes[start as usize..end as usize] {
             [] => Document::index(self.entries[index], 0),
             nodes => Ok(Document::borrowing(self.text, nodes)),
         }

@@ -30,7 +30,7 @@ pub(super) enum Content<'a> {
 pub(super) struct Scanned {
     pub extent: Extent,
     /// Its place among the splitter's nodes. Empty if it was stepped over, or is short.
-    pub nodes: Range<usize>,
+    pub nodes: Range<u32>,
 }
 
 /// What it takes to know a well-formed value again without scanning it.
@@ -137,7 +137,7 @@ impl<'a> Splitter<'a> {
         } else if let Some(hint) = hint {
             cache::EXTENTS.insert(hint, extent);
         }
-        Some(Scanned { extent, nodes: first_node..self.scanner.nodes.len() })
+        Some(Scanned { extent, nodes: first_node as u32..self.scanner.nodes.len() as u32 })
     }
 
     fn recognise(&mut self, hint: Key, ahead: &[u8]) -> Option<Extent> {

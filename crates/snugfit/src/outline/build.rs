@@ -17,6 +17,7 @@ use crate::note::{self, Note};
 use crate::output::{self, Handle, is_read_more};
 use crate::report::{Block, Blocks};
 use crate::size::{Cost, Size, Weight};
+use crate::sparse::Sparse;
 use crate::{Format, Invalid, Options};
 
 impl Head {
@@ -116,7 +117,8 @@ impl Item {
         }
         if item.reach == Reach::Reminder {
             let own = Size::between(take(&mut item.blocks).total(), take(&mut item.weight.tokens));
-            item.reminder = own + head.pricer.run(Run { role: item.role, entries: 1, calls: 0, results: 0 });
+            item.extras.reminder =
+                own + head.pricer.run(Run { role: item.role, entries: 1, calls: 0, results: 0 });
         }
         item
     }
@@ -130,17 +132,11 @@ impl Item {
             weight: Weight::default(),
             blocks: Blocks::default(),
             words: Cost::default(),
-            media: Cost::default(),
-            media_parts: 0,
-            passages: Vec::new(),
-            reminder: Size::default(),
-            reasoning: Cost::default(),
             reasoning_kind: ReasoningKind::None,
-            thinking: None,
             calls: Vec::new(),
             results: Vec::new(),
-            signals: Signals::default(),
-            note: None,
+            signals: Sparse::default(),
+            extras: Sparse::default(),
             has_cache_marker: false,
             is_citable: false,
             has_citations: false,
@@ -158,12 +154,12 @@ impl Item {
         match &part.kind {
             Kind::Text(text) if self.role == Role::User => self.add_words(&text.text(), cost, pricer),
             Kind::Media(_) if self.role == Role::User => {
-                self.media += cost;
-                self.media_parts += 1;
+                self.extras.media += cost;
+                self.extras.media_parts += 1;
             }
             Kind::Passage if self.role == Role::User => {
-                let before = self.passages.last().map(|&(_, sum)| sum).unwrap_or_default();
-                self.passages.push((cost, before + cost.weight));
+                let before = self.extras.passages.last().map(|&(_, sum)| sum).unwrap_or_default();
+                self.extras.passages.push((cost, before + cost.weight));
                 return self.charge(Block::Passages, cost);
             }
             Kind::Call(call) => self.calls.push(Call {
@@ -175,9 +171,10 @@ impl Item {
             Kind::Result(result) => self.add_result(result, pricer),
             Kind::Reasoning(reasoning) => {
                 if reasoning.removable {
-                    self.thinking = Some(XxHash3_128::oneshot(reasoning.hidden.text().as_bytes()) as u64);
+                    self.extras.thinking =
+                        Some(XxHash3_128::oneshot(reasoning.hidden.text().as_bytes()) as u64);
                 }
-                return self.reasoning += cost;
+                return self.extras.reasoning += cost;
             }
             _ => {}
         }
@@ -189,7 +186,7 @@ impl Item {
         let cost = |text: &str| Cost::new(pricer.text(text), text.len());
         let own = if own.is_empty() { Cost::default() } else { cost(own) };
         self.words += own;
-        self.note = Some(Box::new(StoredNote {
+        self.extras.note = Some(Box::new(StoredNote {
             cost: whole - own,
             messages: note.messages,
             tokens: note.tokens,

@@ -18,6 +18,7 @@ use crate::model::{Pricer, Resolved};
 use crate::output::Source;
 use crate::report::Blocks;
 use crate::size::{Cost, Size, Weight};
+use crate::sparse::{Sparse, impl_blank};
 use crate::{Format, Place};
 
 pub(crate) struct Outline {
@@ -108,21 +109,11 @@ pub(crate) struct Item {
     pub blocks: Blocks<u64>,
     /// A user's own text, without any note.
     pub words: Cost,
-    /// A user's own media.
-    pub media: Cost,
-    pub media_parts: u64,
-    /// A user's search results, best first, each with the weight of all up to and including it.
-    pub passages: Vec<(Cost, Weight)>,
-    /// What it costs while it is in force, if it is a reminder.
-    pub reminder: Size,
-    pub reasoning: Cost,
     pub reasoning_kind: ReasoningKind,
-    /// A digest of the signature on its thinking, the same in every process.
-    pub thinking: Option<u64>,
     pub calls: Vec<Call>,
     pub results: Vec<ToolResult>,
-    pub signals: Signals,
-    pub note: Option<Box<StoredNote>>,
+    pub signals: Sparse<Signals>,
+    pub extras: Sparse<Extras>,
     pub has_cache_marker: bool,
     /// Whether it holds something that a reply can cite by position, and whether it cites so itself.
     pub is_citable: bool,
@@ -136,6 +127,23 @@ pub(crate) struct Item {
     /// Whether it stands for an item that the provider has stored, which may be a call.
     pub is_reference: bool,
 }
+
+/// The parts of an item that plain messages and tool exchanges lack.
+#[derive(Debug, Default)]
+pub(crate) struct Extras {
+    /// A user's own media.
+    pub media: Cost,
+    pub media_parts: u64,
+    /// A user's search results, best first, each with the weight of all up to and including it.
+    pub passages: Vec<(Cost, Weight)>,
+    /// What it costs while it is in force, if it is a reminder.
+    pub reminder: Size,
+    pub reasoning: Cost,
+    /// A digest of the signature on its thinking, the same in every process.
+    pub thinking: Option<u64>,
+    pub note: Option<Box<StoredNote>>,
+}
+impl_blank!(Extras);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ReasoningKind {
@@ -197,7 +205,7 @@ impl Item {
     /// Whether a user asks for something here. Media alone does so only in a step without results,
     /// since agents send screenshots as user messages.
     pub fn is_request(&self, step_has_results: bool) -> bool {
-        !self.words.is_zero() || (self.media_parts > 0 && !step_has_results)
+        !self.words.is_zero() || (self.extras.media_parts > 0 && !step_has_results)
     }
 
     /// The results that may be cut, with their positions.
@@ -207,7 +215,7 @@ impl Item {
 
     /// What a user sent: words and media.
     pub fn input(&self) -> Cost {
-        self.words + self.media
+        self.words + self.extras.media
     }
 
     pub fn cost(&self) -> Cost {
@@ -216,18 +224,23 @@ impl Item {
 
     /// The estimate for the whole entry, unless it is a reminder.
     pub fn tokens(&self) -> u64 {
-        self.blocks.total() + self.reasoning.tokens
+        self.blocks.total() + self.extras.reasoning.tokens
     }
 }
 
 impl Footprint for Item {
     fn footprint(&self) -> usize {
-        let note = self.note.as_ref().map_or(0, |note| size_of::<StoredNote>() + size_of_val(&*note.earlier));
-        self.passages.capacity() * size_of::<(Cost, Weight)>()
-            + self.calls.capacity() * size_of::<Call>()
+        self.calls.capacity() * size_of::<Call>()
             + self.results.capacity() * size_of::<ToolResult>()
             + self.signals.footprint()
-            + note
+            + self.extras.footprint()
+    }
+}
+
+impl Footprint for Extras {
+    fn footprint(&self) -> usize {
+        let note = self.note.as_ref().map_or(0, |note| size_of::<StoredNote>() + size_of_val(&*note.earlier));
+        self.passages.capacity() * size_of::<(Cost, Weight)>() + note
     }
 }
 

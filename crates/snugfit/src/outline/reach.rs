@@ -32,7 +32,10 @@ impl Outline {
 
     /// What an item adds as a reminder that is still in force.
     pub fn reminder_cost(&self, index: usize) -> Cost {
-        Cost::new(if index < self.lapsed_before { Size::default() } else { self.items[index].reminder }, 0)
+        Cost::new(
+            if index < self.lapsed_before { Size::default() } else { self.items[index].extras.reminder },
+            0,
+        )
     }
 
     /// The tokens of the reminders in force in a history of the items before `end`.
@@ -44,7 +47,7 @@ impl Outline {
 impl Item {
     /// The reminders in force after this item, given those before it.
     pub(super) fn reminders_after(&self, before: Size) -> Size {
-        if self.role == Role::User { Size::default() } else { before + self.reminder }
+        if self.role == Role::User { Size::default() } else { before + self.extras.reminder }
     }
 
     /// This item behind a compaction. It takes only bytes, and like an instruction it is never cut.

@@ -31,7 +31,7 @@ impl Tally {
         for item in items {
             blocks += &item.blocks;
             weight += item.weight;
-            reasoning += item.reasoning;
+            reasoning += item.extras.reasoning;
             reminders = item.reminders_after(reminders);
             if !item.words.is_zero() {
                 latest = if task.is_some() { item.words.tokens } else { 0 };
@@ -40,7 +40,7 @@ impl Tally {
                     reasoning = Cost::default();
                 }
             }
-            if let Some(request) = item.note.as_ref().and_then(|note| note.request) {
+            if let Some(request) = item.extras.note.as_ref().and_then(|note| note.request) {
                 latest = request.tokens;
             }
         }

@@ -62,7 +62,7 @@ impl Replay<'_> {
     /// Shares out what the deepest cut would leave `spare`.
     fn allowance(&self, spare: Weight) -> Allowance {
         let has_passages = self.current_item().is_some_and(|(index, step)| {
-            step < self.ledger.newest() && !self.ledger.item(index).passages.is_empty()
+            step < self.ledger.newest() && !self.ledger.item(index).extras.passages.is_empty()
         });
         let passages = if has_passages { self.passage_reserve().min(spare) } else { Weight::default() };
         let summary = self.summary_slot().filter(|slot| slot.fits(spare - passages));

@@ -174,7 +174,7 @@ impl<'a> Ledger<'a> {
                     cleared = cleared - (whole - capped.min(stub));
                     sums.stubs += u64::from(!whole.fits(stub));
                 }
-                if !item.passages.is_empty() {
+                if !item.extras.passages.is_empty() {
                     let all = self.passages_weight(item, usize::MAX);
                     let kept = caps.passages.filter(|_| step.request == Some(index)).unwrap_or(usize::MAX);
                     full = full - all + self.passages_weight(item, kept);
@@ -189,14 +189,14 @@ impl<'a> Ledger<'a> {
             }
             let mut constant = Weight::default();
             if self.clearing_removes_reasoning(step, item) {
-                sums.removable_reasoning += item.reasoning.weight.tokens;
+                sums.removable_reasoning += item.extras.reasoning.weight.tokens;
                 if item.reasoning_kind == ReasoningKind::Alone {
                     constant = stub;
                 }
             } else if step.hold == Hold::Free {
-                sums.attached_reasoning += item.reasoning.weight.tokens;
+                sums.attached_reasoning += item.extras.reasoning.weight.tokens;
             } else {
-                constant.tokens = item.reasoning.weight.tokens;
+                constant.tokens = item.extras.reasoning.weight.tokens;
             }
             sums.full += full + constant;
             sums.cleared += cleared + constant;
@@ -223,24 +223,31 @@ impl<'a> Ledger<'a> {
     /// The weight of an item's first `count` search results, and of the marker for any others.
     pub fn passages_weight(&self, item: &Item, count: usize) -> Weight {
         let marker =
-            if count < item.passages.len() { self.outline.head.slots.stub } else { Weight::default() };
+            if count < item.extras.passages.len() { self.outline.head.slots.stub } else { Weight::default() };
         marker
-            + item.passages[..count.min(item.passages.len())].last().map(|&(_, sum)| sum).unwrap_or_default()
+            + item.extras.passages[..count.min(item.extras.passages.len())]
+                .last()
+                .map(|&(_, sum)| sum)
+                .unwrap_or_default()
     }
 
     /// How many of an item's search results fit `room`.
     pub fn passages_within(&self, item: &Item, room: Weight) -> usize {
         if self.passages_weight(item, usize::MAX).fits(room) {
-            return item.passages.len();
+            return item.extras.passages.len();
         }
         let marker = self.passages_weight(item, 0);
-        item.passages.partition_point(|&(_, sum)| (marker + sum).fits(room))
+        item.extras.passages.partition_point(|&(_, sum)| (marker + sum).fits(room))
     }
 
     /// What it saves to replace a user's media with stubs.
     pub fn media_saving(&self, item: &Item) -> Weight {
-        let stubs = self.outline.head.slots.stub.share(item.media_parts as f64);
-        if stubs.tokens < item.media.weight.tokens { item.media.weight - stubs } else { Weight::default() }
+        let stubs = self.outline.head.slots.stub.share(item.extras.media_parts as f64);
+        if stubs.tokens < item.extras.media.weight.tokens {
+            item.extras.media.weight - stubs
+        } else {
+            Weight::default()
+        }
     }
 
     pub fn quote_weight(&self, words: Weight) -> Weight {

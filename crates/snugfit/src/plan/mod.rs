@@ -19,6 +19,7 @@ pub(crate) use self::steps::{InputCuts, Steps};
 
 use crate::outline::{Outline, ReasoningKind, Role};
 use crate::size::Weight;
+use crate::sparse::{Sparse, impl_blank};
 
 /// What a plan has to work within.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +49,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn keeping_all(outline: &Outline) -> Self {
-        let kept = (0..outline.items.len()).map(|index| Kept { index, edit: Edit::default() }).collect();
+        let kept = (0..outline.items.len()).map(|index| Kept { index, edit: Sparse::default() }).collect();
         Self { kept, note: None, recall: None, latest: None, is_replayed: false }
     }
 
@@ -103,7 +104,7 @@ impl Plan {
 #[derive(Debug)]
 pub(crate) struct Kept {
     pub index: usize,
-    pub edit: Edit,
+    pub edit: Sparse<Edit>,
 }
 
 /// What to do to one item. The default is nothing.
@@ -120,6 +121,7 @@ pub(crate) struct Edit {
     pub drop_reasoning: bool,
     pub drop_citations: bool,
 }
+impl_blank!(Edit);
 
 impl Edit {
     pub fn is_empty(&self) -> bool {

@@ -18,7 +18,9 @@ impl Replay<'_> {
                 .ledger
                 .items(&step.items)
                 .filter(|&(index, item)| stays || self.ledger.steps.outlives_step(index, item));
-            kept.extend(items.map(|(index, item)| Kept { index, edit: self.edit(number, index, item) }));
+            kept.extend(
+                items.map(|(index, item)| Kept { index, edit: self.edit(number, index, item).into() }),
+            );
         }
         self.drop_stale_citations(&mut kept);
         let request = match self.cut.request {
@@ -118,12 +120,12 @@ impl Replay<'_> {
         } else {
             caps.passages.filter(|_| step.request == Some(index))
         };
-        edit.passages = passages.filter(|&kept| kept < item.passages.len());
+        edit.passages = passages.filter(|&kept| kept < item.extras.passages.len());
         if self.ledger.steps.task == Some(index) {
             edit.input = self.task_limit.map(InputCut::from);
         } else if step.request == Some(index) && caps.request.is_some() {
             edit.input = caps.request.map(InputCut::from);
-        } else if is_cleared && item.media_parts > 0 {
+        } else if is_cleared && item.extras.media_parts > 0 {
             edit.drop_media = spared.is_none() && self.ledger.media_saving(item).tokens > 0;
         }
         edit

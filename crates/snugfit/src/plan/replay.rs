@@ -190,7 +190,7 @@ impl<'a> Replay<'a> {
     }
 
     pub fn stored_note(&self) -> Option<&'a StoredNote> {
-        self.ledger.item(self.ledger.steps.host.item()?).note.as_deref()
+        self.ledger.item(self.ledger.steps.host.item()?).extras.note.as_deref()
     }
 
     pub fn retention(&self) -> Retention {

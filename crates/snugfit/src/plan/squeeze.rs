@@ -42,7 +42,7 @@ impl Replay<'_> {
         let (newest, step) = (self.ledger.newest(), self.ledger.step(self.ledger.newest()));
         let item = self.ledger.item(step.request?);
         let kept = self.ledger.caps(newest).passages.unwrap_or(usize::MAX);
-        (!item.passages.is_empty() && step.hold != Hold::Pinned)
+        (!item.extras.passages.is_empty() && step.hold != Hold::Pinned)
             .then(|| (item, self.ledger.passages_weight(item, kept)))
     }
 

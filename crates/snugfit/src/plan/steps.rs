@@ -109,8 +109,8 @@ impl Steps {
     /// Whether a request keeps its step when the steps around it go. The note holds only text, and
     /// must not put the request ahead of an older step that stays.
     pub(super) fn is_held_by(&self, number: usize, request: &Item) -> bool {
-        request.media_parts > 0
-            || !request.passages.is_empty()
+        request.extras.media_parts > 0
+            || !request.extras.passages.is_empty()
             || self.first_held.is_some_and(|held| held < number)
     }
 

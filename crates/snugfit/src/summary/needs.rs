@@ -83,7 +83,7 @@ impl Summaries<'_> {
         // The other half shows the message's two ends, where its question usually is.
         let slot = self.slot.min(limit.tokens.saturating_sub(head.slots.excerpt.tokens) / 2);
         let item = &request.outline.items[index];
-        if slot < Self::LEAST_SLOT || item.media_parts > 0 {
+        if slot < Self::LEAST_SLOT || item.extras.media_parts > 0 {
             return Ok(State::Settled(None));
         }
         let key = item.key.within(self.context(Subject::UserMessage, slot));
@@ -133,7 +133,9 @@ impl Summaries<'_> {
     /// The summary in a note that the caller stored, or an empty text.
     fn stored_summary(&self, host: Host) -> Result<Arc<str>, Invalid> {
         let items = &self.request.outline.items;
-        let Some(host) = host.item().filter(|&host| items[host].note.is_some()) else { return Ok("".into()) };
+        let Some(host) = host.item().filter(|&host| items[host].extras.note.is_some()) else {
+            return Ok("".into());
+        };
         let document = self.request.body.document(host)?;
         let message = self.request.outline.head.format.wire().message(document.root())?;
         Ok(message.texts().find_map(|text| Note::split(&text).1?.summary.map(Arc::from)).unwrap_or_default())

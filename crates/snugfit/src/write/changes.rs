@@ -7,7 +7,7 @@ use crate::{Change, ChangeKind, Place};
 
 pub(crate) fn changes(history: &History<'_>, plan: &Plan) -> Vec<Change> {
     let outline = &history.request.outline;
-    let note = history.entries.iter().find_map(|entry| entry.rewritten.as_ref()?.item.note.as_deref());
+    let note = history.entries.iter().find_map(|entry| entry.rewritten.as_ref()?.item.extras.note.as_deref());
     let mut note_tokens = note.filter(|_| plan.note.is_some()).map(|note| note.cost.tokens);
     let is_summarized = plan.note.as_ref().is_some_and(|note| note.summary.is_some());
     let kind = if is_summarized { ChangeKind::SummarizeHistory } else { ChangeKind::DropHistory };
@@ -35,16 +35,16 @@ pub(crate) fn changes(history: &History<'_>, plan: &Plan) -> Vec<Change> {
     }
     dropped(&mut changes, next, outline.items.len());
 
-    let host = || outline.items.iter().position(|item| item.note.is_some()).unwrap_or(0);
+    let host = || outline.items.iter().position(|item| item.extras.note.is_some()).unwrap_or(0);
     // No step went, so it is a stored note that gave up some of its quotations.
     if let Some(after) = note_tokens {
-        let before = outline.items[host()].note.as_ref().map_or(0, |note| note.cost.tokens);
+        let before = outline.items[host()].extras.note.as_ref().map_or(0, |note| note.cost.tokens);
         changes.push(Change::new(kind, outline.place(host()), before, after));
     }
     if let Some(&(quote, Some(_))) = plan.note.as_ref().and_then(|note| note.request.as_ref()) {
         let (index, before) = match quote {
             Quote::Item(index) => (index, Some(outline.items[index].words)),
-            _ => (host(), outline.items[host()].note.as_ref().and_then(|note| note.request)),
+            _ => (host(), outline.items[host()].extras.note.as_ref().and_then(|note| note.request)),
         };
         let [before, after] =
             [before, note.and_then(|note| note.request)].map(|cost| cost.unwrap_or_default().tokens);
@@ -59,7 +59,7 @@ fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &I
         changes.push(Change::new(kind, at, tokens(old), tokens(new)));
     };
     if edit.drop_reasoning {
-        record(ChangeKind::DropReasoning, &|item| item.reasoning.tokens);
+        record(ChangeKind::DropReasoning, &|item| item.extras.reasoning.tokens);
     }
     if edit.drop_citations {
         record(ChangeKind::DropCitations, &|item| item.blocks.total());
@@ -77,7 +77,7 @@ fn edited(changes: &mut Vec<Change>, at: Place, edit: &Edit, old: &Item, new: &I
     if edit.drop_media {
         record(ChangeKind::DropMedia, &|item| item.input().tokens.saturating_sub(old.words.tokens));
     }
-    let dropped = old.passages.iter().enumerate().skip(edit.passages.unwrap_or(usize::MAX));
+    let dropped = old.extras.passages.iter().enumerate().skip(edit.passages.unwrap_or(usize::MAX));
     changes.extend(dropped.map(|(rank, (passage, _))| Change {
         id: Some(format!("search result {rank}")),
         ..Change::new(ChangeKind::DropPassage, at, passage.tokens, 0)

@@ -98,7 +98,7 @@ impl<'r> History<'r> {
     /// Puts `text` ahead of the latest user message, or of the note that carries it.
     pub fn place_ahead_of_question(&mut self, text: &str) -> Result<(), Invalid> {
         let asks = |item: &Item| {
-            !item.words.is_zero() || item.note.as_ref().is_some_and(|note| note.request.is_some())
+            !item.words.is_zero() || item.extras.note.as_ref().is_some_and(|note| note.request.is_some())
         };
         let last =
             |test: &dyn Fn(&Item) -> bool| self.entries.iter().rposition(|entry| test(self.parts(entry).1));

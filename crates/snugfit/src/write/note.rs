@@ -23,7 +23,7 @@ pub(super) fn write(
     host: Option<(&str, &Item)>,
 ) -> Result<Arc<Rewritten>, Invalid> {
     let (head, items) = (&request.outline.head, &request.outline.items);
-    let stored = host.and_then(|(_, item)| item.note.as_deref());
+    let stored = host.and_then(|(_, item)| item.extras.note.as_deref());
     let kept_tokens: u64 = plan.kept.iter().map(|kept| items[kept.index].tokens()).sum();
     let all_tokens: u64 = items.iter().map(|item| item.tokens()).sum();
     let messages = (items.len() - plan.kept.len()) as u64 + stored.map_or(0, |note| note.messages);
