@@ -1,5 +1,5 @@
 # The proxy: docker build -t snugfit . && docker run -p 127.0.0.1:7684:7684 snugfit --upstream https://api.openai.com
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN cargo build --release --locked -p snugfit-cli

@@ -18,7 +18,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - name: Collect the licences of the crates that are linked in
         run: |
           cargo install --locked cargo-bundle-licenses@5.0.0
@@ -47,7 +47,7 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           name: licences
-      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal && rustup default 1.100
       - name: Build the command, and have it fit a request
         run: |
           cargo build --release --locked -p snugfit-cli --bins --examples
@@ -57,7 +57,7 @@ jobs:
           tar -czf "dist/snugfit-$PLATFORM.tar.gz" "snugfit-$PLATFORM"
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
       - name: Build the Node addon
         working-directory: bindings/node
         run: npm ci && npm run build && cp ./*.node ../../dist
@@ -66,7 +66,7 @@ jobs:
         with:
           args: --release --locked --out wheels
           manylinux: 2_28
-          rust-toolchain: "1.95"
+          rust-toolchain: "1.100"
       - run: cp wheels/*.whl dist
       - uses: actions/upload-artifact@v4
         with:
@@ -87,7 +87,7 @@ jobs:
           merge-multiple: true
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 26
       - name: Pack one npm package for each platform, and the main one
         working-directory: bindings/node
         run: |

@@ -18,6 +18,7 @@ pub struct Step {
     pub breakdown: Option<String>,
     pub is_rejected: Option<bool>,
     pub body: Option<String>,
+    pub field: Option<String>,
     pub history: Option<History>,
     pub warning: Option<String>,
     pub beta: Option<String>,
@@ -71,6 +72,9 @@ impl Step {
                 });
                 let entries = format!("[{}]", entries.collect::<Vec<_>>().join(","));
                 Self { history: Some(History { field: field.map(Into::into), entries }), ..step }
+            }
+            Delta::Field(field) if has_objects => {
+                Self { body: Some(fitted.body.into_owned()), field: Some(field.into()), ..step }
             }
             _ => Self { body: Some(fitted.body.into_owned()), ..step },
         }

@@ -2,19 +2,19 @@
 
 import { types } from "node:util";
 
-import { bytesOf, isSerialized, writing } from "./json.js";
+import { bytesOf, isSerialized, stringify, writing } from "./json.js";
 import { addon } from "./native.js";
-import { isPlain, runsOf } from "./runs.js";
-
-type Piece = string | Uint8Array;
+import { type Piece, piecesOf } from "./pieces.js";
 
 /** Its bytes are those of `JSON.stringify`, but binary values, as the AWS SDK takes for images, stand as base64. */
 export class Encoded {
   readonly bytes: Uint8Array;
-  private readonly binaries = new Map<unknown, { key: string; original: Uint8Array }>();
+  private readonly binaries = new Map<unknown, { keys: Set<string>; original: Uint8Array }>();
 
   constructor(body: unknown) {
-    this.bytes = isSerialized(body) ? bytesOf(body) : writing(() => joined(this.pieces(body)));
+    const pieces = isSerialized(body) ? undefined : writing(() => piecesOf(body));
+    if (pieces) this.bytes = writing(() => joined(pieces));
+    else this.bytes = bytesOf(isSerialized(body) ? body : this.stringify(body));
   }
 
   /** Parses JSON that was made from this body, and puts its binary values back. */
@@ -22,54 +22,21 @@ export class Encoded {
     if (this.binaries.size === 0) return JSON.parse(json);
     return JSON.parse(json, (key, value: unknown) => {
       const binary = this.binaries.get(value);
-      return binary?.key === key ? binary.original : value;
+      return binary?.keys.has(key) ? binary.original : value;
     });
   }
 
-  private pieces(body: unknown): Iterable<Piece> {
-    if (!isPlain(body)) return [this.inside([body])];
-    return Array.isArray(body) ? this.list(body) : this.object(body);
-  }
-
-  private *object(fields: object): Generator<Piece> {
-    let comma = "";
-    yield "{";
-    for (const [name, value] of Object.entries(fields) as [string, unknown][]) {
-      if (Array.isArray(value) && isPlain(value)) {
-        yield `${comma}${JSON.stringify(name)}:`;
-        yield* this.list(value);
-      } else {
-        const member = this.inside({ [name]: value });
-        if (!member) continue;
-        yield comma + member;
-      }
-      comma = ",";
-    }
-    yield "}";
-  }
-
-  private *list(list: unknown[]): Generator<Piece> {
-    let comma = "";
-    yield "[";
-    for (const run of runsOf(list)) {
-      yield* [comma, Array.isArray(run) ? this.inside(run) : run];
-      comma = ",";
-    }
-    yield "]";
-  }
-
-  /** The JSON of an array or object, without its brackets. */
-  private inside(container: object): string {
+  private stringify(body: unknown): string {
     const { binaries } = this;
     function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {
       if (typeof value !== "object") return value;
       const original = this[key];
       if (!types.isUint8Array(original)) return value;
       const base64 = Buffer.from(original.buffer, original.byteOffset, original.length).toString("base64");
-      binaries.set(base64, { key, original });
+      binaries.getOrInsert(base64, { keys: new Set(), original }).keys.add(key);
       return base64;
     }
-    return JSON.stringify(container, replace).slice(1, -1);
+    return stringify(body, replace);
   }
 }
 

@@ -56,13 +56,14 @@ function result<T extends Body>(request: T, encoded: Encoded, step: Step, audien
   return { request: rebuild(request, encoded, step) as Fitted<T>["request"], report };
 }
 
-function rebuild(request: Body, encoded: Encoded, { body, history }: Step): unknown {
-  if (body !== undefined) {
+function rebuild(request: Body, encoded: Encoded, { body, field, history }: Step): unknown {
+  if (body !== undefined && !field) {
     if (typeof request === "string") return body;
     return isSerialized(request) ? Buffer.from(body) : encoded.parse(body);
   }
   const copy = shallowCopy(request) as Record<string, unknown>;
   delete copy.snugfit;
+  if (body && field) return { ...copy, [field]: (encoded.parse(body) as typeof copy)[field] };
   if (!history) return copy;
   const messages = (history.field ? copy[history.field] : copy) as unknown[];
   const entries = encoded.parse(history.entries) as unknown[];

@@ -15,7 +15,7 @@ export function bytesOf(text: string | Uint8Array): Uint8Array {
   return typeof text === "string" ? Buffer.from(text) : text;
 }
 
-export function stringify(value: unknown, replace?: Parameters<typeof JSON.parse>[1]): string {
+export function stringify(value: unknown, replace?: (this: never, key: string, value: unknown) => unknown): string {
   // It gives undefined for undefined or a function, whatever its type says.
   return writing(() => JSON.stringify(value, replace) || "null");
 }

@@ -27,6 +27,8 @@ export interface Step {
   isRejected?: boolean;
   /** The body to send, where it differs from the caller's. */
   body?: string;
+  /** The only field of `body` that differs, where that is known. */
+  field?: string;
   /** The fitted history: as JSON, the position of each unchanged message and the whole of any other. */
   history?: { field?: string; entries: string };
   warning?: string;

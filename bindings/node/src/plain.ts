@@ -6,7 +6,7 @@ import { argument, type Body, isSerialized, parsePrintable, stringify } from "./
 import { addon } from "./native.js";
 import { type CountOptions, settingsOf } from "./options.js";
 import type { Count } from "./report.js";
-import { forgetRuns } from "./runs.js";
+import { forgetPieces } from "./pieces.js";
 
 /** Counts a request's tokens as its provider will. It needs no budget or window. */
 export function count(request: Body, options: CountOptions = {}): Count {
@@ -78,5 +78,5 @@ export function diagnose(body: unknown, status?: number): Diagnosis {
 /** Forgets all that is cached. Results never depend on it, so this only frees memory or resets a benchmark. */
 export function clearCache(): void {
   addon.clearCache();
-  forgetRuns();
+  forgetPieces();
 }

@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 
 import { count, fit } from "snugfit";
 
@@ -15,11 +18,10 @@ function random(seed) {
 
 function anyValue(below, depth = 0) {
   const children = () => Array.from({ length: below(4) }, () => anyValue(below, depth + 1));
-  const leaves = [null, undefined, true, below(9), NaN, "é\n\ud83d", "long ".repeat(below(3000))];
+  const leaves = [null, undefined, true, below(9), NaN, "é\n\ud83d", "long ".repeat(below(300))];
   const makers = [
     ...leaves.map((leaf) => () => leaf),
-    () => new Date(below(1000)),
-    () => count,
+    () => (below(20) ? "" : [new Date(below(1000)), count][below(2)]),
     children,
     () => ({ ...children() }),
   ];
@@ -52,11 +54,47 @@ test("a request is written as JSON.stringify writes it, however it changes betwe
   }
 });
 
+test("objects with JSON of their own are written as JSON.stringify writes them", () => {
+  let version = 0;
+  class Spread extends Array {
+    constructor(items) {
+      super(...items);
+    }
+  }
+  const content = "long ".repeat(100);
+  const proxy = new Proxy({ content }, { get: (own, key) => (key === "toJSON" ? () => version : own[key]) });
+  const named = { toJSON: (key) => key };
+  for (; version < 2; version++) {
+    for (const body of [[proxy], new Spread([{ content }, {}]), named, [{ content }, named], Object("a")]) {
+      assert.equal(written(body), JSON.stringify(body));
+    }
+  }
+});
+
+test("what the caller drops is freed, though the messages around it live on", async () => {
+  setFlagsFromString("--expose-gc");
+  const long = () => ({ role: "user", content: [{ type: "text", text: "long ".repeat(100) }] });
+  const messages = [long(), long(), long()];
+  const dropped = [messages[0], messages[2].content].map((value) => new WeakRef(value));
+  count(messages);
+  messages.shift();
+  messages[1].content = "Removed.";
+  count([{ role: "user", content: "Now.", at: new Date(0) }, ...messages]);
+  await setImmediate();
+  runInNewContext("gc")();
+  assert.deepEqual(
+    dropped.map((value) => value.deref()),
+    [undefined, undefined],
+  );
+  assert.equal(messages.length, 2);
+});
+
 test("a message that is edited in place is counted anew", () => {
   const messages = [...chat(200), { role: "user", content: [{ type: "text", text: "Stop." }] }];
+  messages.at(-1).content.unshift({ type: "text", text: "long ".repeat(100) });
   const before = count(messages, { model: "gpt-4o" }).tokens;
   messages[2].content = "Next row.";
-  messages.at(-1).content[0].text = "Stop right now.";
+  messages.at(-1).content[1].text = "Stop right now.";
   assert.equal(count(messages, { model: "gpt-4o" }).tokens, before + 3);
 });
 

@@ -68,6 +68,20 @@ test("binary images are priced, and stay binary in an edited message", () => {
   assert.equal(content.find((part) => part.image).image.source.bytes, bytes);
 });
 
+test("an image that is given twice stays binary in both places", () => {
+  const gif = readFileSync(new URL("../../../crates/snugfit/tests/media/files/black.gif", import.meta.url));
+  const images = [gif, Buffer.concat([gif, gif]), gif];
+  const options = { model: "llava", format: "ollama", budget: 90_000, passages: ["A cat."] };
+  assert.deepEqual(fit([{ role: "user", content: "What?", images }], options).request[0].images, images);
+});
+
+test("other fields are shared when a lone input is edited", () => {
+  const request = { model: "gpt-4o", input: "What is it?", metadata: { a: "b" } };
+  const fitted = fit(request, { budget: 8000, passages: ["It is a dot."] }).request;
+  assert.match(fitted.input, /It is a dot/);
+  assert.equal(fitted.metadata, request.metadata);
+});
+
 test("half a surrogate pair survives", () => {
   const messages = [{ role: "user", content: "🙂".slice(0, 1) }];
   assert.match(fit(messages, { budget: 500, passages: ["x"] }).request[0].content, /[\ud83d]$/);

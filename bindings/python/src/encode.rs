@@ -15,6 +15,8 @@ pub struct Encoded {
     pub json: Vec<u8>,
     /// The `bytes` that were written as base64, each with its key.
     pub blobs: Vec<(Py<PyAny>, Py<PyAny>)>,
+    /// Whether it is a tool's output, in which a value with no JSON form stands as its text.
+    is_output: bool,
 }
 
 enum Fault {
@@ -42,9 +44,21 @@ impl Fault {
 impl Encoded {
     /// `name` is what the caller calls the value, for errors.
     pub fn new(value: &Bound<'_, PyAny>, name: &str) -> PyResult<Self> {
-        let mut encoded = Self::default();
-        match encoded.value(value, 0) {
-            Ok(()) => Ok(encoded),
+        Self::default().write(value, name)
+    }
+
+    pub fn given(json: &[u8]) -> Self {
+        Self { json: json.into(), ..Self::default() }
+    }
+
+    /// The tool has had its effect by now, so an odd value in its output is no reason to fail.
+    pub fn output(value: &Bound<'_, PyAny>, name: &str) -> PyResult<Self> {
+        Self { is_output: true, ..Self::default() }.write(value, name)
+    }
+
+    fn write(mut self, value: &Bound<'_, PyAny>, name: &str) -> PyResult<Self> {
+        match self.value(value, 0) {
+            Ok(()) => Ok(self),
             Err(Fault::Raised(error)) => Err(error),
             Err(Fault::Foreign(at, what)) => {
                 Err(PyTypeError::new_err(format!("{name}{at}: {what} has no form in JSON")))
@@ -89,7 +103,7 @@ impl Encoded {
             self.json.extend_from_slice(value.repr()?.to_str()?.as_bytes());
         } else if let Ok(number) = value.cast_exact::<PyFloat>() {
             if !number.value().is_finite() {
-                return Err(Fault::Foreign(String::new(), number.to_string()));
+                return self.foreign(value, number.to_string());
             }
             self.json.extend_from_slice(value.repr()?.to_str()?.as_bytes());
         } else if let Ok(text) = value.cast::<PyString>() {
@@ -99,16 +113,22 @@ impl Encoded {
         } else if let Ok(bytes) = value.cast::<PyBytes>() {
             escape_into(BASE64_STANDARD.encode(bytes.as_bytes()), &mut self.json);
         } else {
-            let plain = helper(value.py(), "plain")?.call1((value,))?;
+            let step = if self.is_output { "plain_output" } else { "plain" };
+            let plain = helper(value.py(), step)?.call1((value,))?;
             if plain.is(value) {
-                return Err(Fault::Foreign(
-                    String::new(),
-                    format!("a value of type {}", value.get_type().name()?),
-                ));
+                return self.foreign(value, format!("a value of type {}", value.get_type().name()?));
             }
             self.value(&plain, depth + 1)?;
         }
         Ok(())
+    }
+
+    fn foreign(&mut self, value: &Bound<'_, PyAny>, what: String) -> Result<(), Fault> {
+        if self.is_output {
+            Ok(self.string(&value.str()?)?)
+        } else {
+            Err(Fault::Foreign(String::new(), what))
+        }
     }
 
     fn string(&mut self, text: &Bound<'_, PyString>) -> PyResult<()> {
@@ -149,12 +169,7 @@ impl Encoded {
                 Ok(key) => self.string(key)?,
                 // `logit_bias` has numbers for keys.
                 Err(_) if key.is_exact_instance_of::<PyInt>() => self.string(&key.repr()?)?,
-                Err(_) => {
-                    return Err(Fault::Foreign(
-                        String::new(),
-                        format!("a key of type {}", key.get_type().name()?),
-                    ));
-                }
+                Err(_) => self.foreign(&key, format!("a key of type {}", key.get_type().name()?))?,
             }
             self.json.push(b':');
             self.value(&value, depth).map_err(|fault| fault.within(format_args!("[{key:?}]")))?;

@@ -12,7 +12,8 @@ use snugfit::{Action, Error, Format, Outgoing, Route, Setting, Verdict, error_re
 
 use crate::account::{Account, Content, raise};
 use crate::settings::{Settings, SummaryRequest};
-use crate::{unlocked, warn};
+use crate::unlock::unlocked_if_large;
+use crate::warn;
 
 type Headers = Vec<(&'static str, &'static str)>;
 
@@ -66,7 +67,8 @@ impl Exchange {
         let setting =
             Setting { options: options.clone(), summarizer: summarizer.clone(), observe, is_signed };
         let format = route.format;
-        let mut exchange = unlocked(py, body.len(), || snugfit::Exchange::new(&body, route, setting));
+        let mut exchange =
+            unlocked_if_large(py, body.len(), || snugfit::Exchange::new(&body, route, setting));
         let lesson_key = exchange.lesson_key(upstream, credential.as_bytes());
         if let Some(lesson) = lessons.get().0.get(&lesson_key, SystemTime::now()) {
             exchange.handle_lesson(lesson);
@@ -77,7 +79,7 @@ impl Exchange {
     /// A request for a summary, or the body to send (`None` for the one that came) and a beta to name.
     fn poll<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         let (exchange, body) = (&mut self.exchange, &*self.body);
-        match unlocked(py, body.len(), || exchange.poll(body)) {
+        match unlocked_if_large(py, body.len(), || exchange.poll(body)) {
             Ok(Action::Summarize(request)) => SummaryRequest::from(request).into_bound_py_any(py),
             Ok(Action::Send(Outgoing { fitted: None, beta, .. })) => {
                 warn(py, "a request could not be read, and was sent as it is")?;

@@ -7,7 +7,8 @@ use snugfit::{Delta, FittedEntry, Progress, WindowLimit};
 use crate::account::{Account, Content, raise};
 use crate::request::Request;
 use crate::settings::{Settings, SummaryRequest};
-use crate::{unlocked, warn};
+use crate::unlock::unlocked_if_large;
+use crate::warn;
 
 #[pyclass(module = "snugfit._native")]
 pub struct Fitting {
@@ -30,7 +31,7 @@ impl Fitting {
         let (json, settings) = (self.request.json(), self.settings.get());
         loop {
             let fitting = &mut self.fitting;
-            let progress = unlocked(py, json.len(), || fitting.poll(json, &settings.options));
+            let progress = unlocked_if_large(py, json.len(), || fitting.poll(json, &settings.options));
             let fitted = match progress.map_err(|error| raise(py, error))? {
                 Progress::Summarize(request) => return SummaryRequest::from(request).into_bound_py_any(py),
                 Progress::Done(fitted) => fitted,
@@ -58,7 +59,8 @@ impl Fitting {
 #[pyfunction]
 pub fn count(request: &Bound<'_, PyAny>, settings: &Settings) -> PyResult<Account> {
     let (py, request) = (request.py(), Request::new(request)?);
-    let count = unlocked(py, request.json().len(), || snugfit::count(request.json(), &settings.options));
+    let count =
+        unlocked_if_large(py, request.json().len(), || snugfit::count(request.json(), &settings.options));
     count.map(|count| Account(Content::Count(count))).map_err(|invalid| raise(py, invalid))
 }
 
@@ -86,8 +88,9 @@ fn windowed<'py>(
     settings: &Settings,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, request) = (request.py(), Request::new(request)?);
-    let windowed =
-        unlocked(py, request.json().len(), || snugfit::window_json(request.json(), limit, &settings.options));
+    let windowed = unlocked_if_large(py, request.json().len(), || {
+        snugfit::window_json(request.json(), limit, &settings.options)
+    });
     let windowed = windowed.map_err(|invalid| raise(py, invalid))?;
     if windowed.kept.len() < windowed.total {
         warn(py, &format!("The window keeps {} of {} messages", windowed.kept.len(), windowed.total))?;

@@ -8,15 +8,9 @@ mod output;
 mod request;
 mod settings;
 mod stats;
+mod unlock;
 
 use pyo3::prelude::*;
-
-/// Runs `work`, without the interpreter lock unless it is on so few `bytes` that winning the lock
-/// back from another thread could take far longer.
-fn unlocked<T: Send>(py: Python<'_>, bytes: usize, work: impl FnOnce() -> T + Send) -> T {
-    const LEAST_BYTES: usize = 32 << 10;
-    if bytes < LEAST_BYTES { work() } else { py.detach(work) }
-}
 
 fn warn(py: Python<'_>, message: &str) -> PyResult<()> {
     py.import("snugfit._observe")?.getattr("logger")?.call_method1("warning", ("%s", message)).map(drop)
@@ -34,6 +28,7 @@ mod native {
         output::{Store, cap, read_more, read_more_tool},
         settings::{Settings, Summarizer, SummaryRequest, Tokenizer},
         stats::Stats,
+        unlock::{after_fork, before_fork},
     };
 
     #[pymodule_export]

@@ -11,7 +11,8 @@ use snugfit_store::{NamedStore, Outputs, SqliteStore};
 
 use crate::account::{Account, Content, raise};
 use crate::encode::Encoded;
-use crate::{unlocked, warn};
+use crate::unlock::{unlocked, unlocked_if_large};
+use crate::warn;
 
 /// Full tool outputs for `read_more`, in an SQLite file or at a Redis URL. The default is the user's
 /// own store, which the `snugfit` command uses too. No tenant sees another's outputs.
@@ -26,7 +27,7 @@ impl Store {
     #[new]
     #[pyo3(signature = (path=None, *, tenant=String::new(), max_bytes=SqliteStore::DEFAULT_MAX_BYTES))]
     fn new(py: Python<'_>, path: Option<PathBuf>, tenant: String, max_bytes: u64) -> PyResult<Self> {
-        let store = py.detach(|| {
+        let store = unlocked(py, || {
             let store = path.map_or_else(NamedStore::for_user, |path| NamedStore::new(&path))?;
             let store = store.with_max_file_bytes(max_bytes);
             store.check().map(|()| store)
@@ -46,7 +47,7 @@ fn text_of<'a>(value: &'a Bound<'_, PyAny>, name: &str) -> PyResult<Cow<'a, str>
     match (value.cast::<PyString>(), value.cast::<PyBytes>()) {
         (Ok(text), _) => Ok(text.to_string_lossy()),
         (_, Ok(bytes)) => Ok(String::from_utf8_lossy(bytes.as_bytes())),
-        _ => Ok(Encoded::new(value, name)?.into_text().into()),
+        _ => Ok(Encoded::output(value, name)?.into_text().into()),
     }
 }
 
@@ -65,7 +66,7 @@ pub fn cap(
     let arguments = call.map(|call| text_of(call, "call")).transpose()?;
     let call = ToolCall { arguments: arguments.as_deref(), expected_total };
     let (output, report) = if let Some(store) = store {
-        let saved = py.detach(|| store.outputs().cap(&text, &budget, call));
+        let saved = unlocked(py, || store.outputs().cap(&text, &budget, call));
         if let Some(error) = saved.store_error {
             warn(py, &format!("the rest of an output was not kept: {error}"))?;
         }
@@ -75,7 +76,7 @@ pub fn cap(
         (saved.output, saved.report)
     } else {
         let Capped { output, report, .. } =
-            unlocked(py, text.len(), || snugfit::output::cap(&text, &budget, call, |_| false));
+            unlocked_if_large(py, text.len(), || snugfit::output::cap(&text, &budget, call, |_| false));
         (output, report)
     };
     Ok((report.capped.then(|| output.into_owned()), Account(Content::Cap(report))))
@@ -90,7 +91,7 @@ pub fn read_more(
 ) -> PyResult<String> {
     let (py, arguments) = (arguments.py(), text_of(arguments, "arguments")?);
     let budget = OutputBudget::new(budget, model).map_err(|invalid| raise(py, invalid))?;
-    Ok(py.detach(|| store.outputs().read_more(&arguments, &budget).to_string()))
+    Ok(unlocked(py, || store.outputs().read_more(&arguments, &budget).to_string()))
 }
 
 #[pyfunction]

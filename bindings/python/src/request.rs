@@ -22,8 +22,7 @@ enum Form {
 
 impl Request {
     pub fn new(request: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let given =
-            |form, json: &[u8]| Ok(Self { form, encoded: Encoded { json: json.into(), blobs: Vec::new() } });
+        let given = |form, json: &[u8]| Ok(Self { form, encoded: Encoded::given(json) });
         if let Ok(bytes) = request.cast::<PyBytes>() {
             return given(Form::Bytes, bytes.as_bytes());
         }
@@ -58,6 +57,11 @@ impl Request {
                     return self.parse(py, &fitted.body);
                 };
                 fields.set_item(field, self.history(&history, entries)?)?;
+                Ok(fields.into_any())
+            }
+            (Form::Object(fields), Delta::Field(field)) => {
+                let fields = without_options(fields.bind(py))?;
+                fields.set_item(field, self.parse(py, &fitted.body)?.get_item(field)?)?;
                 Ok(fields.into_any())
             }
             (Form::Array(history), Delta::Same) => Ok(history.bind(py).clone().into_any()),

@@ -8,6 +8,7 @@ use snugfit::{Invalid, InvalidKind, NamedOutput, Options, TokenizerFile};
 use crate::account::raise;
 use crate::encode::Encoded;
 use crate::output::Store;
+use crate::unlock::unlocked;
 use crate::warn;
 
 #[pyclass(frozen, module = "snugfit._native")]
@@ -39,7 +40,7 @@ impl Settings {
     /// Keeps the outputs that a fitted request names, and says whether that worked. If not, it logs why.
     pub fn keep(&self, py: Python<'_>, outputs: &[NamedOutput<'_>]) -> PyResult<bool> {
         let Some(store) = self.store.as_ref().filter(|_| !outputs.is_empty()) else { return Ok(true) };
-        match py.detach(|| store.get().outputs().keep_named(outputs)) {
+        match unlocked(py, || store.get().outputs().keep_named(outputs)) {
             Ok(()) => Ok(true),
             Err(error) => warn(py, &format!("markers name no handles: {error}")).map(|()| false),
         }
@@ -54,7 +55,7 @@ pub struct Tokenizer(TokenizerFile);
 impl Tokenizer {
     #[new]
     fn new(py: Python<'_>, json: &[u8]) -> PyResult<Self> {
-        let file = py.detach(|| TokenizerFile::from_bytes(json));
+        let file = unlocked(py, || TokenizerFile::from_bytes(json));
         file.map(Self).map_err(|error| PyValueError::new_err(error.to_string()))
     }
 }

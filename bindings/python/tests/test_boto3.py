@@ -59,6 +59,13 @@ def test_a_streamed_body_is_left_for_the_caller(upstream: Upstream) -> None:
     assert json.load(reply["body"]) == REPLY and b"[snugfit:" in upstream.received[0].body
 
 
+def test_novas_own_body_is_fitted(upstream: Upstream) -> None:
+    upstream.reply(REPLY)
+    body = json.dumps({"schemaVersion": "messages-v1", "messages": MESSAGES})
+    protected(upstream, budget=1500).invoke_model(modelId="us.amazon.nova-pro-v1:0", body=body)
+    assert b"[snugfit:" in upstream.received[0].body
+
+
 def test_later_options_replace_earlier_ones(upstream: Upstream) -> None:
     client = snugfit.protect_boto3(protected(upstream, budget=1500), budget=1500, strict=True)
     with pytest.raises(snugfit.ContextOverflow):

@@ -1,9 +1,12 @@
 import asyncio
+import dataclasses
+import datetime
 import inspect
 import json
 import re
 from pathlib import Path
 
+import pydantic
 import pytest
 import snugfit
 from samples import LOG, swamped
@@ -18,6 +21,32 @@ def test_cut_json_is_still_json() -> None:
     capped = snugfit.cap({"rows": [{"id": number} for number in range(5000)], "cursor": "c9"}, 300)
     assert json.loads(capped.output)["cursor"] == "c9" and capped.report.after <= 300
     assert "handle" not in capped.report
+
+
+def test_a_model_is_capped_with_the_fields_that_were_never_set() -> None:
+    class Page(pydantic.BaseModel):
+        rows: list[int] = pydantic.Field(default_factory=list)
+        has_more: bool = True
+        cursor: str | None = None
+
+    page = Page()
+    page.rows.extend(range(5000))
+    output = json.loads(snugfit.cap(page, 300).output)
+    assert (output["rows"][:3], output["has_more"], output["cursor"]) == ([0, 1, 2], True, None)
+
+
+def test_values_that_json_lacks_stand_as_their_text() -> None:
+    @dataclasses.dataclass
+    class Row:
+        at: datetime.date
+        mean: float
+
+    day = datetime.date(2024, 2, 29)
+    small = {day: Row(day, float("nan"))}
+    assert snugfit.cap(small).output is small
+    assert json.loads(snugfit.cap([small] * 500, 300).output)[0] == {
+        "2024-02-29": {"at": "2024-02-29", "mean": "nan"}
+    }
 
 
 def test_read_more_finds_what_was_cut_for_its_tenant_only(tmp_path: Path) -> None:

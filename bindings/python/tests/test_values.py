@@ -43,7 +43,7 @@ def test_values_are_written_as_json_has_them() -> None:
     ]
 
 
-@pytest.mark.parametrize("value", [object(), {1, 2}, float("nan"), {(1, 2): 3}])
+@pytest.mark.parametrize("value", [object(), {1, 2}, float("nan"), {(1, 2): 3}, gemini.GenerateContentConfig(tools=[len])])
 def test_a_value_without_json_is_located(value: object) -> None:
     with pytest.raises(TypeError, match=r"request\[0\]\['content'\]: .* has no form in JSON"):
         snugfit.fit([{"role": "user", "content": value}], 100)
@@ -102,3 +102,10 @@ def test_bytes_in_an_edited_message_stay_bytes() -> None:
     request = {"modelId": "amazon.nova-pro-v1:0", "messages": messages}
     content = snugfit.fit(request, 8000, passages=["It is a dot."]).request["messages"][0]["content"]
     assert image in content and "It is a dot." in str(content)
+
+
+def test_other_fields_are_shared_when_a_lone_input_is_edited() -> None:
+    request = {"model": "gpt-4o", "input": "What is it?", "tools": openai.omit, "metadata": {"a": "b"}}
+    fitted = snugfit.fit(request, 8000, passages=["It is a dot."]).request
+    assert "It is a dot." in fitted["input"]
+    assert fitted["tools"] is openai.omit and fitted["metadata"] is request["metadata"]

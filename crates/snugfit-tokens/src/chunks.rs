@@ -13,10 +13,11 @@ use std::thread;
 
 use regex::Regex;
 
-/// The longest run with no end of a word, number or line in it that is still counted exactly: 48 KiB.
+/// The longest run with no end of a word, number or line in it that is still counted exactly: 30 KiB.
 // A multiple of 3 and of a large power of 2, so that cuts in a run of one character fall between its tokens
 // where possible: digits are grouped in threes, and other repeats mostly merge by doubling.
-pub const MAX_UNBROKEN_BYTES: usize = 48 << 10;
+// From 32 KiB, `tiktoken` would start a pool of threads that outlives the call, and reads the environment.
+pub const MAX_UNBROKEN_BYTES: usize = 30 << 10;
 
 /// Matches the two characters around a seam.
 static SEAM: LazyLock<Regex> = LazyLock::new(|| {
@@ -84,13 +85,12 @@ fn chunk_end(text: &str, max_bytes: usize) -> usize {
 }
 
 #[cfg(test)]
-pub(crate) mod tests {
+mod tests {
     use super::*;
     use crate::Tokenizer;
 
     /// One or more characters from every class that the patterns tell apart.
-    pub(crate) const ALPHABET: &str =
-        "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
+    const ALPHABET: &str = "astlAS'' \t\u{a0}\u{2028}\r\n\n/.-_17٣½Ⅷ中〇⺀ア・ーǅʰ\u{301}\u{93e}。😀\0";
 
     #[test]
     fn cutting_at_any_seam_leaves_the_tokens_as_they_are() {

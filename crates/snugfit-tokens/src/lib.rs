@@ -5,7 +5,6 @@
 //! ```
 
 mod chunks;
-mod cjk;
 #[cfg(feature = "claude")]
 mod claude;
 mod file;

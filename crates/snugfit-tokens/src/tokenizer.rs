@@ -1,9 +1,6 @@
 //! The embedded tokenizers, and which code counts for each.
 
-use std::sync::OnceLock;
-
 use crate::chunks;
-use crate::cjk::{self, Joins};
 
 /// A way to turn text into tokens. Each vocabulary is loaded on first use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +19,8 @@ pub enum Tokenizer {
     Llama3,
     /// Qwen 2 to 3.
     Qwen,
+    /// Qwen 3.5 and later.
+    Qwen35,
     /// DeepSeek V3 and R1.
     DeepSeek,
     /// Mistral's Tekken, from NeMo on.
@@ -36,7 +35,7 @@ pub enum Tokenizer {
 
 impl Tokenizer {
     /// Every tokenizer, embedded in this build or not.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::O200k,
         Self::Cl100k,
         Self::Claude3,
@@ -44,6 +43,7 @@ impl Tokenizer {
         Self::Gemini,
         Self::Llama3,
         Self::Qwen,
+        Self::Qwen35,
         Self::DeepSeek,
         Self::Mistral,
         Self::Kimi,
@@ -61,6 +61,7 @@ impl Tokenizer {
             Self::Gemini => "gemma3",
             Self::Llama3 => "llama3",
             Self::Qwen => "qwen2",
+            Self::Qwen35 => "qwen3_5",
             Self::DeepSeek => "deepseek_v3",
             Self::Mistral => "mistral_v3",
             Self::Kimi => "kimi_k2",
@@ -76,7 +77,7 @@ impl Tokenizer {
             Self::Claude3 | Self::Claude47 => cfg!(feature = "claude"),
             Self::Gemini => cfg!(feature = "gemini"),
             Self::Llama3 => cfg!(feature = "llama"),
-            Self::Qwen => cfg!(feature = "qwen"),
+            Self::Qwen | Self::Qwen35 => cfg!(feature = "qwen"),
             Self::DeepSeek => cfg!(feature = "deepseek"),
             Self::Mistral => cfg!(feature = "mistral"),
             Self::Kimi => cfg!(feature = "kimi"),
@@ -102,24 +103,11 @@ impl Tokenizer {
             Self::Claude47 => chunks::sum(text, |chunk| crate::claude::CLAUDE_4_7.count(chunk)),
             #[cfg(feature = "gemini")]
             Self::Gemini => chunks::sum(text, crate::gemini::count),
-            _ => chunks::sum(text, |chunk| self.merge(chunk)),
+            _ => {
+                let encoding = tiktoken::get_encoding(self.name()).expect("the vocabulary is embedded");
+                chunks::sum(text, |chunk| encoding.count(chunk))
+            }
         }
-    }
-
-    fn merge(self, text: &str) -> usize {
-        static JOINS: [OnceLock<Joins>; Tokenizer::ALL.len()] = [const { OnceLock::new() }; _];
-        let encoding = tiktoken::get_encoding(self.name()).expect("the vocabulary is embedded");
-        if cjk::is_in(text) && self.merges_reach_every_token() {
-            JOINS[self as usize].get_or_init(|| Joins::new(encoding)).sum(text, |part| encoding.count(part))
-        } else {
-            encoding.count(text)
-        }
-    }
-
-    /// A piece that is a token counts as one, unmerged. Where merging would give more, a cut that makes
-    /// such a piece changes the count.
-    pub(crate) fn merges_reach_every_token(self) -> bool {
-        !matches!(self, Self::Llama3 | Self::Glm)
     }
 
     /// A multiple of the cl100k count, which is always embedded and is among the least compact outside English.

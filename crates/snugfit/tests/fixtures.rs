@@ -27,6 +27,9 @@ fn rebuilt(request: &str, fitted: &Fitted<'_>) -> Value {
             });
             *history = entries.collect();
         }
+        Delta::Field(field) => {
+            request[field] = serde_json::from_str::<Value>(&fitted.body).unwrap()[field].take();
+        }
         Delta::Other => request = serde_json::from_str(&fitted.body).unwrap(),
     }
     request

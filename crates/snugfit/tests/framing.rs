@@ -110,11 +110,15 @@ fn tools_that_the_history_adds_are_counted_as_tools() {
 /// Run it with `--no-default-features` too.
 #[test]
 fn the_margin_is_wide_where_the_build_lacks_the_vocabulary() {
-    use snugfit_tokens::Tokenizer::{Claude3, Gemini, Qwen};
+    use snugfit_tokens::Tokenizer::{Claude3, Gemini, Qwen, Qwen35};
 
     let body = json!({"messages": [user(&" word".repeat(2000))]});
-    for (model, tokenizer) in [("claude-haiku-4-5", Claude3), ("gemini-2.5-pro", Gemini), ("qwen3-8b", Qwen)]
-    {
+    for (model, tokenizer) in [
+        ("claude-haiku-4-5", Claude3),
+        ("gemini-2.5-pro", Gemini),
+        ("qwen3-8b", Qwen),
+        ("qwen3.5-27b", Qwen35),
+    ] {
         let Count { tokens, at_most, .. } = count(model, &body);
         assert_eq!(at_most < tokens * 5 / 4, tokenizer.is_embedded(), "{model}: {tokens}, {at_most}");
     }

@@ -37,7 +37,7 @@ def cap(
     expected_total: int | None = None,
     on_report: OnReport | None = None,
 ) -> Capped[Output]:
-    """Brings text, or any value that has a JSON form, within `budget` tokens. JSON stays JSON.
+    """Brings text, or any other value as JSON, within `budget` tokens. JSON stays JSON.
 
     With a `store`, the marker names a handle for `read_more`. The `call`'s arguments and the
     `expected_total` of rows help to notice an output that was cut before it got here.

@@ -10,11 +10,14 @@ from typing import Any
 
 def plain(value: Any) -> Any:
     """A step from `value` towards JSON's types, or `value` itself if there is none."""
-    if hasattr(value, "model_dump") and not isinstance(value, type):
-        # SDKs build their objects without validation, which makes pydantic warn.
-        return value.model_dump(
-            mode="json", by_alias=True, exclude_unset=True, exclude_none=True, warnings=False
-        )
+    if _is_model(value):
+        try:
+            # SDKs build their objects without validation, which makes pydantic warn.
+            return value.model_dump(
+                mode="json", by_alias=True, exclude_unset=True, exclude_none=True, warnings=False
+            )
+        except ValueError:
+            return value
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, Mapping):
@@ -29,6 +32,21 @@ def plain(value: Any) -> Any:
         return float(value)
     # The OpenAI and Anthropic SDKs' markers for an argument that is not given.
     return None if type(value).__name__ in ("NotGiven", "Omit") else value
+
+
+def plain_output(value: Any) -> Any:
+    """The same for a tool's output, of which no field may be left out."""
+    import dataclasses
+
+    if _is_model(value):
+        return value.model_dump(by_alias=True, warnings=False)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return plain(value)
+
+
+def _is_model(value: Any) -> bool:
+    return hasattr(value, "model_dump") and not isinstance(value, type)
 
 
 def utf8(text: str) -> bytes:

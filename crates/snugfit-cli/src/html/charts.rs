@@ -1,7 +1,7 @@
 //! The two charts of the statistics page, as SVG.
 
 use jiff::{SignedDuration, Timestamp};
-use maud::{Markup, html};
+use maud::{Html, html};
 use snugfit::readable::{Counted, Percent, Thousands};
 use snugfit::{Distribution, Percentiles};
 
@@ -23,23 +23,23 @@ fn y(share: f64) -> f64 {
     (10.0 * (BOTTOM - share * (BOTTOM - TOP))).round() / 10.0
 }
 
-fn chart(description: &str, content: Markup) -> Markup {
+fn chart(description: &str, content: Html) -> Html {
     html! { svg viewBox="0 0 480 220" role="img" aria-label=(description) { (content) } }
 }
 
-fn grid_line(share: f64, label: &str) -> Markup {
+fn grid_line(share: f64, label: &str) -> Html {
     html! {
         line.grid x1=(LEFT) x2=(RIGHT) y1=(y(share)) y2=(y(share)) {}
         text x=(LEFT - 6.0) y=(y(share) + 4.0) text-anchor="end" { (label) }
     }
 }
 
-fn tick(share: f64, label: &str) -> Markup {
+fn tick(share: f64, label: &str) -> Html {
     html! { text x=(x(share)) y=(BOTTOM + 17.0) text-anchor="middle" { (label) } }
 }
 
 /// Heights are logarithmic, since the few calls in the tail are the ones that matter.
-pub(super) fn histogram(distribution: &Distribution, demand: Percentiles) -> Markup {
+pub(super) fn histogram(distribution: &Distribution, demand: Percentiles) -> Html {
     let step = LAST_BAR / (BARS - 1) as f64;
     let mut bars = [0_u64; BARS];
     for (demand, calls) in distribution.buckets() {
@@ -78,7 +78,7 @@ pub(super) fn histogram(distribution: &Distribution, demand: Percentiles) -> Mar
     }
 }
 
-pub(super) fn trend(trend: &Trend) -> Markup {
+pub(super) fn trend(trend: &Trend) -> Html {
     let (length, periods) = trend.periods();
     let (Some(first), Some(last)) = (periods.first(), periods.last()) else { return html! {} };
     let highest = periods.iter().map(|period| period.demand.p99).fold(1.0, f64::max);

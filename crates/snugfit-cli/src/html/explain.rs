@@ -1,12 +1,12 @@
 //! The page of `snugfit explain`.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use snugfit::readable::{Counted, Percent, Thousands, one_line, printable};
 use snugfit::{ExplainedEntry, Explanation, Run, Snapshot};
 
 use super::{bar, bar_legend, frame, tile};
 
-pub(crate) fn page(explanation: &Explanation) -> Markup {
+pub(crate) fn page(explanation: &Explanation) -> Html {
     let (report, is_refused) = (&explanation.report, explanation.refusal.is_some());
     let share = |tokens: u64| tokens as f64 / explanation.scale() as f64;
     let content = html! {
@@ -53,7 +53,7 @@ pub(crate) fn page(explanation: &Explanation) -> Markup {
     frame("explain", &explanation.headline(), content)
 }
 
-fn folded(run: Run<'_>) -> Markup {
+fn folded(run: Run<'_>) -> Html {
     html! { details {
         summary {
             b { (run.label()) ": " (Counted(run.0.len() as u64, "message")) }
@@ -68,7 +68,7 @@ fn folded(run: Run<'_>) -> Markup {
     } }
 }
 
-fn entry(entry: &ExplainedEntry) -> Markup {
+fn entry(entry: &ExplainedEntry) -> Html {
     let size = |snapshot: &Snapshot| html! { span.muted.size { (Counted(snapshot.tokens, "token")) } };
     html! { div.sides {
         div.message.absent[entry.before.is_none()] {
@@ -88,7 +88,7 @@ fn entry(entry: &ExplainedEntry) -> Markup {
     } }
 }
 
-fn excerpt(snapshot: &Snapshot) -> Markup {
+fn excerpt(snapshot: &Snapshot) -> Html {
     let visible = |line: &str| line.replace('\t', "    ").chars().map(printable).collect::<String>();
     html! { pre {
         @for line in snapshot.excerpt.lines().map(visible) {

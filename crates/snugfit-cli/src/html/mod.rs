@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use crate::input::Input;
 use crate::output::cannot_write;
@@ -19,11 +19,11 @@ pub(crate) fn check_target(target: Option<&Path>, input: &Input) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn write(path: &Path, page: Markup) -> Result<()> {
+pub(crate) fn write(path: &Path, page: Html) -> Result<()> {
     std::fs::write(path, page.into_string()).with_context(|| cannot_write(path))
 }
 
-fn frame(command: &str, headline: &str, content: Markup) -> Markup {
+fn frame(command: &str, headline: &str, content: Html) -> Html {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,7 +32,7 @@ fn frame(command: &str, headline: &str, content: Markup) -> Markup {
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (headline) " · snugfit " (command) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 header { p.muted { "snugfit " (command) } h1 { (headline) } }
@@ -42,12 +42,12 @@ fn frame(command: &str, headline: &str, content: Markup) -> Markup {
     }
 }
 
-fn tile(label: &str, figure: impl Display, is_alarming: bool) -> Markup {
+fn tile(label: &str, figure: impl Display, is_alarming: bool) -> Html {
     html! { div.tile.alarming[is_alarming] { span.muted { (label) } strong { (figure) } } }
 }
 
 /// A bar of two lengths, one over the other, with a line at the budget. All are shares of its full length.
-fn bar(light: f64, solid: f64, budget: f64) -> Markup {
+fn bar(light: f64, solid: f64, budget: f64) -> Html {
     let css = |property, share: f64| format!("{property}:{:.2}%", 100.0 * share.min(1.0));
     html! {
         div.bar.runs-on[light > 1.0] aria-hidden="true" {
@@ -58,6 +58,6 @@ fn bar(light: f64, solid: f64, budget: f64) -> Markup {
     }
 }
 
-fn bar_legend(light: &str, solid: &str) -> Markup {
+fn bar_legend(light: &str, solid: &str) -> Html {
     html! { th.legend { i.solid {} (solid) i.light {} (light) i.budget {} "budget" } }
 }

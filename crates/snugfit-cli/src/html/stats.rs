@@ -1,6 +1,6 @@
 //! The page of `snugfit stats`.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use snugfit::readable::{Counted, Percent, Thousands, one_line};
 use snugfit::{Distribution, Growth, Percentiles, StatsSummary, Totals};
 
@@ -15,7 +15,7 @@ pub(crate) fn page(
     distribution: &Distribution,
     trend: &Trend,
     notices: &[String],
-) -> Markup {
+) -> Html {
     let all = &summary.all;
     let content = html! {
         @if let Some(demand) = all.demand {
@@ -43,7 +43,7 @@ fn named(demand: Percentiles) -> [(&'static str, f64); 4] {
     [("p50", demand.p50), ("p95", demand.p95), ("p99", demand.p99), ("max", demand.max)]
 }
 
-fn blocks(growth: &Growth) -> Markup {
+fn blocks(growth: &Growth) -> Html {
     let full = growth.blocks().map(|(_, _, worst)| worst).fold(1.0, f64::max).min(2.0);
     html! { section {
         h2 { (growth) }
@@ -59,7 +59,7 @@ fn blocks(growth: &Growth) -> Markup {
     } }
 }
 
-fn models(summary: &StatsSummary) -> Markup {
+fn models(summary: &StatsSummary) -> Html {
     html! { section {
         h2 { "Models" }
         table {
@@ -80,7 +80,7 @@ fn models(summary: &StatsSummary) -> Markup {
     } }
 }
 
-fn counts(heading: &str, counts: Vec<(&str, u64)>, all: &Totals) -> Markup {
+fn counts(heading: &str, counts: Vec<(&str, u64)>, all: &Totals) -> Html {
     html! { section {
         h2 { (heading) }
         @if counts.is_empty() { p.muted { "None." } } @else {

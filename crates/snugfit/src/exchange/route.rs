@@ -26,10 +26,10 @@ impl Route {
             "messages" if !parent.contains("/threads/") => (Format::Anthropic, None),
             "chat" if parent.ends_with("/api") => (Format::Ollama, None),
             "converse" | "converse-stream" => (Format::BedrockConverse, Some(after("/model/")?)),
-            "invoke" | "invoke-with-response-stream" => (
-                Format::Anthropic,
-                Some(after("/model/").filter(|model| model.contains("anthropic.claude"))?),
-            ),
+            "invoke" | "invoke-with-response-stream" => {
+                let model = after("/model/")?;
+                (native_format(&model)?, Some(model))
+            }
             _ => return Self::of_google(&decode(path)),
         };
         Some(Self { format, model })
@@ -50,6 +50,16 @@ impl Route {
     }
 }
 
+/// The format that a model takes at Bedrock's `/invoke`. Nova's models for media have bodies of their own.
+fn native_format(model: &str) -> Option<Format> {
+    let is_for_text =
+        |name: &str| name.split('-').any(|word| ["micro", "lite", "pro", "premier"].contains(&word));
+    match model.split_once("amazon.nova") {
+        Some((_, name)) => is_for_text(name).then_some(Format::BedrockConverse),
+        None => model.contains("anthropic.claude").then_some(Format::Anthropic),
+    }
+}
+
 fn decode(path: &str) -> String {
     percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned()
 }
@@ -66,6 +76,12 @@ mod tests {
             ("/openai/deployments/gpt-4o/chat/completions?api-version=1", Format::OpenAiChat, Some("gpt-4o")),
             ("/v1/responses", Format::OpenAiResponses, None),
             ("/v1/messages?beta=true", Format::Anthropic, None),
+            (
+                "/model/amazon.nova-2-lite-v1:0/invoke",
+                Format::BedrockConverse,
+                Some("amazon.nova-2-lite-v1:0"),
+            ),
+            ("/model/anthropic.claude-v2/invoke", Format::Anthropic, Some("anthropic.claude-v2")),
             ("/api/chat", Format::Ollama, None),
             (
                 "/model/us.amazon.nova-pro-v1%3A0/converse-stream",
@@ -89,8 +105,9 @@ mod tests {
             "/v1/responses/compact",
             "/v1beta/models/x:countTokens",
             "/model/amazon.titan/invoke",
+            "/model/amazon.nova-canvas-v1:0/invoke",
             "",
         ];
-        assert_eq!(others.map(Route::of), [const { None }; 7]);
+        assert_eq!(others.map(Route::of), [const { None }; 8]);
     }
 }

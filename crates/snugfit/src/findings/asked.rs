@@ -115,7 +115,7 @@ impl Asked {
             if words.peek().is_some_and(|value| self.take(&parameter(word), value)) {
                 words.next();
             } else {
-                others.extend(word.bytes().chain([b' ']));
+                others.extend(word.bytes().chain(*b" "));
             }
         }
         Key::of(&others)

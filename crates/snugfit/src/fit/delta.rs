@@ -18,6 +18,8 @@ pub enum Delta {
         /// The whole of the new history, in order.
         entries: Vec<FittedEntry>,
     },
+    /// Only this top-level field differs, and it holds no list. The host takes it from the body.
+    Field(&'static str),
     /// The change is of another kind, so the host has to parse the body.
     Other,
 }
@@ -53,8 +55,11 @@ impl Delta {
     }
 
     pub(super) fn of(body: &Body<'_>, history: &History<'_>) -> Self {
-        if body.is_wrapped || !body.has_list() {
+        if body.is_wrapped {
             return Self::Other;
+        }
+        if !body.has_list() {
+            return body.history_field.map_or(Self::Other, Self::Field);
         }
         let entries = history.entries.iter().map(|entry| FittedEntry {
             index: (!entry.is_new).then_some(entry.index),

@@ -79,6 +79,7 @@ impl Model {
                 Family::Llama if version.is_some_and(|version| version < (3, 0)) => Tokenizer::O200k,
                 Family::Mistral if BEFORE_TEKKEN.iter().any(|name| id.contains(name)) => Tokenizer::O200k,
                 Family::Llama => Tokenizer::Llama3,
+                Family::Qwen if version >= Some((3, 5)) => Tokenizer::Qwen35,
                 Family::Qwen => Tokenizer::Qwen,
                 Family::DeepSeek => Tokenizer::DeepSeek,
                 Family::Mistral => Tokenizer::Mistral,
