@@ -15,7 +15,7 @@ export function bytesOf(text: string | Uint8Array): Uint8Array {
   return typeof text === "string" ? Buffer.from(text) : text;
 }
 
-export function stringify(value: unknown, replace?: (this: never, key: string, value: unknown) => unknown): string {
+export function stringify(value: unknown, replace?: (key: string, value: unknown) => unknown): string {
   // It gives undefined for undefined or a function, whatever its type says.
   return writing(() => JSON.stringify(value, replace) || "null");
 }
@@ -31,7 +31,7 @@ export function writing<T>(write: () => T): T {
 
 /** JSON would write NaN as null and leave out a function, which the core would take for "not given". */
 export function argument(value: unknown): string {
-  return stringify(value, (_, member: unknown) => {
+  return stringify(value, (_, member) => {
     if (typeof member === "function") return "a function";
     return typeof member === "number" && !Number.isFinite(member) ? String(member) : member;
   });

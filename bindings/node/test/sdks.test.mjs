@@ -15,7 +15,7 @@ const [GPT, CLAUDE] = ["gpt-4o", "claude-sonnet-4-5"];
 
 function official(create, textOf, deltaOf, BadRequest) {
   return {
-    BadRequest,
+    isOwnError: (error) => error instanceof BadRequest,
     ask: async (settings, messages) => textOf(await create(settings, messages, false)),
     async *stream(settings, messages, signal) {
       for await (const event of await create(settings, messages, true, signal)) yield deltaOf(event) ?? "";
@@ -25,7 +25,7 @@ function official(create, textOf, deltaOf, BadRequest) {
 
 function vercel(modelOf) {
   return {
-    BadRequest: APICallError,
+    isOwnError: (error) => APICallError.isInstance(error),
     ask: async (settings, messages) => (await generateText({ model: modelOf(settings), messages })).text,
     stream: (settings, messages, abortSignal) =>
       streamText({ model: modelOf(settings), messages, abortSignal }).textStream,
@@ -68,7 +68,7 @@ async function setUp(t) {
   return { ...upstream, reports, settings: { baseURL: upstream.url, apiKey: "test", fetch } };
 }
 
-for (const [name, { ask, stream, BadRequest }] of Object.entries(SDKS)) {
+for (const [name, { ask, stream, isOwnError }] of Object.entries(SDKS)) {
   describe(name, { timeout: 120_000 }, () => {
     test("a long request is fitted", async (t) => {
       const { settings, calls, reports } = await setUp(t);
@@ -104,7 +104,7 @@ for (const [name, { ask, stream, BadRequest }] of Object.entries(SDKS)) {
       const error = await ask(settings, [{ role: "user", content: "word ".repeat(3000) }]).catch(
         (error) => error,
       );
-      assert(error instanceof BadRequest, error);
+      assert(isOwnError(error), error);
       assert.equal(error.status ?? error.statusCode, 400);
       assert.deepEqual([diagnose(error).overflow, diagnose(error).limit], [true, 1000]);
       assert.deepEqual([calls, reports.map((report) => report.status)], [[], ["overflow"]]);
