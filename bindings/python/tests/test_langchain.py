@@ -38,16 +38,36 @@ def run() -> str:
 
 @pytest.mark.parametrize("is_async", [False, True])
 def test_an_agent_sees_a_capped_result_and_reads_the_rest(tmp_path: Path, is_async: bool) -> None:
-    model, reports = Scripted(seen=[]), []
+    model = Scripted(seen=[])
+    reports: list[snugfit.Report] = []
     middleware = SnugfitMiddleware(2000, store=snugfit.Store(tmp_path / "store"), on_report=reports.append)
     agent = create_agent(model, [run], system_prompt="Be brief.", middleware=[middleware])
-    task = {"messages": [("user", "Run the tests.")]}
+    task: Any = {"messages": [("user", "Run the tests.")]}
     state = asyncio.run(agent.ainvoke(task)) if is_async else agent.invoke(task)
     assert [message.type for message in model.seen[1]] == ["system", "human", "ai", "tool"]
     assert "test 2000 passed" not in model.seen[1][-1].content
     assert "test 2000 passed" in model.seen[2][-1].content
     assert state["messages"][2].content == LOG
     assert reports[1].model == "gpt-4o" and reports[1].blocks["tools"]["after"] > 0
+
+
+@pytest.mark.parametrize(
+    "tool", [{"type": "web_search_20250305", "name": "web_search"}, {"google_search": {}}]
+)
+def test_a_tool_that_the_provider_runs_is_counted(tool: dict[str, Any]) -> None:
+    model = Scripted(seen=[], model_name="claude-sonnet-4-5")
+    reports: list[snugfit.Report] = []
+    agent = create_agent(model, [tool], middleware=[SnugfitMiddleware(9000, on_report=reports.append)])
+    agent.invoke({"messages": [*chat(0)]})
+    own = snugfit.count({"messages": chat(0), "tools": [tool]}, model=model.model_name, format="anthropic")
+    assert reports[0].tokens >= own.tokens
+
+
+def test_geminis_declarations_are_counted() -> None:
+    tool = {"function_declarations": [{"name": "run", "description": LOG}]}
+    agent = create_agent(Scripted(seen=[]), [tool], middleware=[SnugfitMiddleware(9000)])
+    with pytest.raises(snugfit.ContextOverflow):
+        agent.invoke({"messages": [*chat(0)]})
 
 
 def test_trimming_takes_langchains_arguments_and_keeps_the_task() -> None:

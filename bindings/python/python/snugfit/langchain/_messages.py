@@ -1,57 +1,17 @@
-"""LangChain's messages to a request and back."""
+"""`trim_messages`, with the arguments of LangChain's own."""
 
 import functools
 from collections.abc import Iterable
 from typing import Any, overload
 
 from langchain_core.language_models import BaseLanguageModel
-from langchain_core.messages import BaseMessage, convert_to_messages, convert_to_openai_messages
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableLambda
 
-from .._fit import Fitter
-from .._native import Fitting
+from ._conversation import Conversation
 
 Messages = Iterable[Any] | PromptValue
-
-
-class Conversation:
-    """One fit of LangChain's messages, as a Chat Completions request with these other `fields`."""
-
-    def __init__(self, messages: list[BaseMessage], fields: dict[str, Any], options: dict[str, Any]) -> None:
-        self._entries: list[dict[str, Any]] = []
-        self._sources: list[BaseMessage] = []
-        starts = []
-        for message in messages:
-            starts.append(len(self._entries))
-            entries = convert_to_openai_messages([message])
-            self._entries += entries
-            # Anthropic's `tool_result` blocks each become a message of their own.
-            self._sources += [message] if len(entries) == 1 else convert_to_messages(entries)
-        pin = [starts[at] if 0 <= at < len(starts) else at for at in options.get("pin") or ()]
-        self._fitter = Fitter(**{**options, "format": "openai-chat", "pin": pin})
-        self._fitting = Fitting({**fields, "messages": self._entries}, self._fitter.settings)
-        self._messages = messages
-
-    def fit(self) -> list[BaseMessage]:
-        return self._restore(self._fitter.finish(self._fitting).request["messages"])
-
-    async def afit(self) -> list[BaseMessage]:
-        return self._restore((await self._fitter.afinish(self._fitting)).request["messages"])
-
-    def _restore(self, entries: list[dict[str, Any]]) -> list[BaseMessage]:
-        origins = self._fitting.origins()
-        if origins is None:
-            return self._messages
-        return [self._message(entry, origin) for entry, origin in zip(entries, origins, strict=True)]
-
-    def _message(self, entry: dict[str, Any], origin: int | None) -> BaseMessage:
-        if origin is None:
-            return convert_to_messages([entry])[0]
-        source = self._sources[origin]
-        # An edit changes only the content, so ids, calls, artifacts and metadata carry over.
-        is_unchanged = entry is self._entries[origin]
-        return source if is_unchanged else source.model_copy(update={"content": entry["content"]})
 
 
 def name_of(model: object) -> str | None:

@@ -5,14 +5,15 @@ from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import BaseMessage
-from langchain_core.tools import StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import TypeAdapter
 
 from .._fit import Fitter
 from .._native import Store
 from .._output import read_more, read_more_tool
-from ._messages import Conversation, name_of
+from ._conversation import Conversation
+from ._messages import name_of
 
 
 class SnugfitMiddleware(AgentMiddleware[Any, Any, Any]):
@@ -40,7 +41,7 @@ class SnugfitMiddleware(AgentMiddleware[Any, Any, Any]):
         return await handler(_with_messages(request, await self._conversation(request).afit()))
 
     def _conversation(self, request: ModelRequest[Any]) -> Conversation:
-        tools = [convert_to_openai_tool(tool) for tool in request.tools]
+        tools = [definition for tool in request.tools for definition in _definitions(tool)]
         if schema := getattr(request.response_format, "schema", None):
             parameters = schema if isinstance(schema, dict) else TypeAdapter(schema).json_schema()
             tools.append({"type": "function", "function": {"name": "response", "parameters": parameters}})
@@ -49,6 +50,14 @@ class SnugfitMiddleware(AgentMiddleware[Any, Any, Any]):
         system: list[BaseMessage] = [request.system_message] if request.system_message else []
         pin = [at + len(system) for at in self._options.get("pin") or ()]
         return Conversation([*system, *request.messages], fields, {**self._options, "pin": pin})
+
+
+def _definitions(tool: BaseTool | dict[str, Any]) -> list[dict[str, Any]]:
+    if not isinstance(tool, dict) or tool.keys() & {"input_schema", "parameters", "title", "toolSpec"}:
+        return [convert_to_openai_tool(tool)]
+    # LangChain refuses the other providers' own spellings, or keeps only the name.
+    declared = tool.get("function_declarations") or tool.get("functionDeclarations")
+    return declared or [{"type": "function" if "name" in tool else "built_in", **tool}]
 
 
 def _with_messages(request: ModelRequest[Any], messages: list[Any]) -> ModelRequest[Any]:
