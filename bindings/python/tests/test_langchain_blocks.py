@@ -233,3 +233,60 @@ def test_any_history_reaches_claude_valid_and_within_budget(seed: int) -> None:
         expected = [(block["id"], "bad" in block["id"]) for block in call["content"]]
         results = answer["content"][: len(expected)]
         assert [(block["tool_use_id"], block["is_error"]) for block in results] == expected
+
+
+def as_kept_by(version: str, blocks: list[Any]) -> AIMessage:
+    """A reply from Claude, in its own blocks or in LangChain's."""
+    uses = [block for block in blocks if block["type"] == "tool_use"]
+    calls = [{"id": use["id"], "name": use["name"], "args": use["input"]} for use in uses]
+    reply = AIMessage(blocks, tool_calls=calls, response_metadata={"model_provider": "anthropic"})
+    metadata = reply.response_metadata | {"output_version": version}
+    content = reply.content_blocks if version == "v1" else blocks
+    return reply.model_copy(update={"content": content, "response_metadata": metadata})
+
+
+@pytest.mark.parametrize("version", ["v0", "v1"])
+def test_a_cut_removes_the_bound_thinking_before_it(version: str) -> None:
+    model = ChatAnthropic(model_name="claude-opus-5-5", **OFFLINE)
+    messages: list[BaseMessage] = [TASK]
+    for step in map(str, range(12)):
+        thought = {"type": "thinking", "thinking": "So.", "signature": f"signed{step}"}
+        use = {"type": "tool_use", "id": step, "name": "run", "input": {}}
+        reply = as_kept_by(version, [thought, text("Next."), use])
+        messages += [reply, ToolMessage(LOG[:1500], tool_call_id=step)]
+    replies = [entry["content"] for entry in sent(model, messages, 5000) if entry["role"] == "assistant"]
+    kinds = [[block["type"] for block in reply] for reply in replies]
+    own = snugfit.fit(model._get_request_payload(messages), 5000).request["messages"]
+    assert kinds == [[block["type"] for block in entry["content"]] for entry in own[1::2]]
+    assert kinds[0] == ["text", "tool_use"]
+
+
+FOUND = [
+    {"type": "search_result", "source": URL, "title": str(at), "content": [text(LOG[:2000])]}
+    for at in range(9)
+]
+
+
+def test_a_gap_among_search_results_is_a_search_result() -> None:
+    [answer] = sent(CLAUDE, [TASK, calling("a"), ToolMessage([*FOUND], tool_call_id="a")], 4000)[2]["content"]
+    assert {block["type"] for block in answer["content"]} == {"search_result"}
+    assert answer["content"][0] == FOUND[0] and "[snugfit:" in str(answer["content"][-1])
+
+
+@pytest.mark.parametrize("version", ["v0", "v1"])
+def test_a_reply_loses_its_citations_once_their_source_is_cut(version: str) -> None:
+    place = {"search_result_index": 8, "start_block_index": 0, "end_block_index": 1}
+    citation = {"type": "search_result_location", "source": URL, "title": "8", "cited_text": "test", **place}
+    reply = as_kept_by(version, [text("It passed.", citations=[citation])])
+    messages = [TASK, calling("a"), ToolMessage([*FOUND], tool_call_id="a"), reply, HumanMessage("Go on.")]
+    assert sent(CLAUDE, messages, 90_000)[3]["content"][0]["citations"]
+    assert sent(CLAUDE, messages, 4000)[3]["content"] in ("It passed.", [text("It passed.")])
+
+
+def test_failed_results_cost_what_they_do_on_the_wire() -> None:
+    ids = [str(number) for number in range(50)]
+    failures = [ToolMessage("No.", tool_call_id=id, status="error") for id in ids]
+    messages = [TASK, calling(*ids), *failures]
+    assert (
+        counted(messages, CLAUDE.model).at_most >= snugfit.count(CLAUDE._get_request_payload(messages)).tokens
+    )

@@ -43,7 +43,9 @@ def test_values_are_written_as_json_has_them() -> None:
     ]
 
 
-@pytest.mark.parametrize("value", [object(), {1, 2}, float("nan"), {(1, 2): 3}, gemini.GenerateContentConfig(tools=[len])])
+@pytest.mark.parametrize(
+    "value", [object(), {1, 2}, float("nan"), {(1, 2): 3}, gemini.GenerateContentConfig(tools=[len])]
+)
 def test_a_value_without_json_is_located(value: object) -> None:
     with pytest.raises(TypeError, match=r"request\[0\]\['content'\]: .* has no form in JSON"):
         snugfit.fit([{"role": "user", "content": value}], 100)

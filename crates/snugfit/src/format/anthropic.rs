@@ -94,7 +94,7 @@ fn tool(node: Json<'_>) -> Tool<'_> {
     }
 }
 
-fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
+pub(super) fn block(block: Json<'_>) -> Result<Kind<'_>, Invalid> {
     let call = |outlasts_step| {
         let (id, name, arguments) = (block.get("id"), block.get("name"), block.get("input"));
         Kind::Call(Call { id, name, arguments, outlasts_step })

@@ -1,6 +1,8 @@
-//! OpenAI Chat Completions.
+//! OpenAI Chat Completions. Clients that use it for Claude too, such as LangChain, leave some of
+//! Anthropic's blocks in it, and those keep Anthropic's rules.
 
-use super::scanned::{self, Kind, Message, Part, Preamble, ResponseSchema, Role, list, parts};
+use super::anthropic::{self, Anthropic};
+use super::scanned::{self, Kind, Message, Part, Preamble, ResponseSchema, Role, ToolResult, list, parts};
 use super::{Wire, openai};
 use crate::Invalid;
 use crate::json::Json;
@@ -24,11 +26,13 @@ impl Wire for OpenAiChat {
 
     fn message<'a>(&self, entry: Json<'a>) -> Result<Message<'a>, Invalid> {
         let role = scanned::role(entry)?;
-        let mut parts = parts(entry, "content", openai::part)?;
+        let mut parts = parts(entry, "content", part)?;
         if role == Role::Tool {
             // A legacy `function` message names its call by the function.
             let id = entry.get("tool_call_id").or(entry.get("name"));
-            parts = vec![Part::new(entry, Kind::result(id, parts))];
+            let failed = entry.get("is_error").is_true();
+            let result = ToolResult { id, parts, running: false, sealed: false, failed };
+            parts = vec![Part::new(entry, Kind::Result(result))];
         }
         if role == Role::Assistant {
             parts.extend(reasoning(entry));
@@ -39,6 +43,29 @@ impl Wire for OpenAiChat {
             parts.extend(entry.get("function_call").present().map(|node| call(node, node.get("name"))));
         }
         Ok(Message { role, name: entry.get("name"), content: entry.get("content"), parts })
+    }
+
+    fn is_citable(&self, part: Json<'_>) -> bool {
+        part.has("file") || Anthropic.is_citable(part)
+    }
+
+    fn without_citations(&self, part: Json<'_>) -> Option<String> {
+        Anthropic.without_citations(part)
+    }
+
+    fn part_like(&self, part: Json<'_>, text: &str, cache_marker: Option<&str>) -> Option<String> {
+        Anthropic.part_like(part, text, cache_marker)
+    }
+}
+
+fn part(part: Json<'_>) -> Result<Kind<'_>, Invalid> {
+    match &*part.get("type").text() {
+        "search_result" | "redacted_thinking" => anthropic::block(part),
+        // Mistral's thinking has no signature.
+        "thinking" if part.get("signature").is_string() && part.get("thinking").is_string() => {
+            anthropic::block(part)
+        }
+        _ => openai::part(part),
     }
 }
 

@@ -41,12 +41,16 @@ def _part(block: Block) -> dict[str, Any]:
         return _text(block)
     # Most blocks are plain text, and this test is several times faster than a pattern.
     if block.get("type") == "text" and isinstance(block.get("text"), str):
-        return block if len(block) == 2 else _text(block["text"]) | settings(block)
+        return block if len(block) == 2 else _text(block["text"]) | _citations(block) | settings(block)
     match block:
         case {"text": str(text), **rest} if not rest:
             return _text(text)
         case {"json": value, **rest} if rest in ({}, {"type": "json"}):
             return _text(json.dumps(value, ensure_ascii=False, default=str))
+        case {"type": "reasoning", "extras": {"signature": str(signature)}}:
+            return {"type": "thinking", "thinking": block.get("reasoning", ""), "signature": signature}
+        case {"type": "non_standard", "value": dict(own)}:
+            return _part(own)
         case {"cachePoint": _}:
             # As a cache marker, it outlives the text that it follows.
             return _text("") | {"cache_control": block}
@@ -66,13 +70,23 @@ def _blocks(part: Any, content: Content) -> list[Block]:
         return [part]
     block = content[part[_POSITION]]
     # The core rewrites only text. Any other part stays whole or is replaced.
-    if part.get("type") != "text" or part["text"] == _part(block)["text"]:
+    if part.get("type") != "text":
+        return [block]
+    before = _part(block)
+    if isinstance(block, dict) and "citations" in before and "citations" not in part:
+        return [{key: value for key, value in block.items() if key not in ("citations", "annotations")}]
+    if part["text"] == before.get("text", ""):
         return [block]
     if isinstance(block, str):
         return [part["text"]]
     if "text" in block:
         return [block | {"text": part["text"]}]
     return _blocks({key: value for key, value in part.items() if key != _POSITION}, content)
+
+
+def _citations(block: dict[str, Any]) -> dict[str, Any]:
+    """LangChain's own text block has Claude's citations as annotations."""
+    return {"citations": block["annotations"]} if block.get("annotations") else {}
 
 
 def _text(text: str) -> dict[str, Any]:
