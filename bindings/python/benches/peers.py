@@ -64,12 +64,11 @@ def libraries() -> dict[str, Trim]:
         )
 
     def llama_index(messages: Messages, budget: int) -> object:
-        def others(message: dict[str, Any]) -> dict[str, Any]:
-            return {name: value for name, value in message.items() if name not in ("role", "content")}
+        def converted(role: str, content: Any = None, **others: Any) -> Any:
+            text = "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
+            return ChatMessage(role=role, content=text, additional_kwargs=others)
 
-        history = [
-            ChatMessage(role=m["role"], content=m["content"], additional_kwargs=others(m)) for m in messages
-        ]
+        history = [converted(**message) for message in messages]
         kept = ChatMemoryBuffer.from_defaults(history, token_limit=budget).get()
         return [{"role": m.role.value, "content": m.content, **m.additional_kwargs} for m in kept]
 
