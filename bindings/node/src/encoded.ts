@@ -12,9 +12,7 @@ export class Encoded {
   private readonly binaries = new Map<unknown, { keys: Set<string>; original: Uint8Array }>();
 
   constructor(body: unknown) {
-    const pieces = isSerialized(body) ? undefined : writing(() => piecesOf(body));
-    if (pieces) this.bytes = writing(() => joined(pieces));
-    else this.bytes = bytesOf(isSerialized(body) ? body : this.stringify(body));
+    this.bytes = isSerialized(body) ? bytesOf(body) : this.write(body);
   }
 
   /** Parses JSON that was made from this body, and puts its binary values back. */
@@ -24,6 +22,14 @@ export class Encoded {
       const binary = this.binaries.get(value);
       return binary?.keys.has(key) ? binary.original : value;
     });
+  }
+
+  private write(body: unknown): Uint8Array {
+    const plain = writing(() => {
+      const pieces = piecesOf(body);
+      return pieces && joined(pieces);
+    });
+    return plain ?? bytesOf(this.stringify(body));
   }
 
   private stringify(body: unknown): string {

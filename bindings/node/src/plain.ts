@@ -5,8 +5,8 @@ import { checked, InvalidInput } from "./errors.js";
 import { argument, type Body, isSerialized, parsePrintable, stringify } from "./json.js";
 import { addon } from "./native.js";
 import { type CountOptions, settingsOf } from "./options.js";
-import type { Count } from "./report.js";
 import { forgetPieces } from "./pieces.js";
+import type { Count } from "./report.js";
 
 /** Counts a request's tokens as its provider will. It needs no budget or window. */
 export function count(request: Body, options: CountOptions = {}): Count {
