@@ -283,6 +283,16 @@ def test_a_reply_loses_its_citations_once_their_source_is_cut(version: str) -> N
     assert sent(CLAUDE, messages, 4000)[3]["content"] in ("It passed.", [text("It passed.")])
 
 
+def test_a_reply_loses_its_citations_once_a_document_is_dropped() -> None:
+    document = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": LOG}}
+    place = {"document_index": 0, "start_char_index": 0, "end_char_index": 4}
+    citation = {"type": "char_location", "cited_text": "test", "document_title": None, **place}
+    reply = AIMessage([text("It passed.", citations=[citation])])
+    messages = [TASK, calling("a"), ToolMessage([document], tool_call_id="a"), reply, HumanMessage("Go on.")]
+    assert trimmed(messages, 90_000)[3] is reply
+    assert trimmed(messages, 4000)[3].content == [text("It passed.")]
+
+
 def test_failed_results_cost_what_they_do_on_the_wire() -> None:
     ids = [str(number) for number in range(50)]
     failures = [ToolMessage("No.", tool_call_id=id, status="error") for id in ids]

@@ -46,7 +46,7 @@ impl Wire for OpenAiChat {
     }
 
     fn is_citable(&self, part: Json<'_>) -> bool {
-        part.has("file") || Anthropic.is_citable(part)
+        part.has("file") || part.has("document_url") || Anthropic.is_citable(part)
     }
 
     fn without_citations(&self, part: Json<'_>) -> Option<String> {
